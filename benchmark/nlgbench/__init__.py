@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any
 from nlgbench.data import Example, Input, Table
 from nlgbench.errors import BenchError, Inapplicable
 from nlgbench.hooks import hookimpl
+from nlgbench.options import option
 from nlgbench.progress import Progress
 from nlgbench.seeds import item_seed
 from nlgbench.settings import setting
 from nlgbench.system import System
-from nlgbench.task import Prepared, Task, option
+from nlgbench.task import Prepared, Task
 
 if TYPE_CHECKING:
     from nlgbench.assembly.loading import leaderboard, write_pages

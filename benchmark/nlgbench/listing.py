@@ -91,12 +91,5 @@ def _runs(dataset: Dataset, task: Task | None, config: Config) -> Iterator[tuple
         if folder.name not in used:
             kept = dataset.model_record(folder.name) or {}
             state = "superseded" if kept else "unfinished"
-            yield (
-                dataset.name,
-                kept.get("system"),
-                kept.get("seed"),
-                state,
-                None,
-                (kept and duration(kept["seconds"])) or None,
-                None,
-            )
+            training = duration(kept["seconds"]) if kept else None
+            yield dataset.name, kept.get("system"), kept.get("seed"), state, None, training, None

@@ -51,6 +51,13 @@ def load_tasks(plugin_files: Sequence[Path | str] = ()) -> dict[str, Task]:
     return {task.name: task for task in _provided("tasks", plugin_files)}
 
 
+def load_task(name: str, plugin_files: Sequence[Path | str] = ()) -> Task:
+    tasks = load_tasks(plugin_files)
+    if name not in tasks:
+        raise unknown("task", name, tasks)
+    return tasks[name]
+
+
 def load_metrics(plugin_files: Sequence[Path | str] = ()) -> "dict[str, type[Metric]]":
     """The installed metrics, and those of the given files, by name."""
     return {metric.name: metric for metric in _provided("metrics", plugin_files)}

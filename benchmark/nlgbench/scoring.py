@@ -11,7 +11,7 @@ from nlgbench.files import UTF8
 from nlgbench.limits import check_outputs, check_references
 from nlgbench.measuring import build_metrics, measure, metric_names
 from nlgbench.metric import Metric, TestSet
-from nlgbench.registry import load_metrics, load_tasks
+from nlgbench.registry import load_metrics, load_task
 from nlgbench.statistics import Measured, compare
 from nlgbench.task import Task
 from nlgbench.texts.given import Outputs, References, given_outputs, given_references
@@ -49,7 +49,7 @@ def score(
         plugins: Python files with further metrics or tasks.
     """
     plugin_files = [Path(file) for file in plugins]
-    rules = _task(task, plugin_files)
+    rules = Official() if task is None else load_task(task, plugin_files)
     examples, source = given_references(references, encoding)
     inputs = [example.input for example in examples]
     systems, files = given_outputs(outputs, inputs, source, encoding)
@@ -91,15 +91,6 @@ def score(
             "and the intervals may be too narrow. References from bench export say it."
         )
     return board
-
-
-def _task(name: str | None, plugins: Sequence[Path]) -> Task:
-    if name is None:
-        return Official()
-    tasks = load_tasks(plugins)
-    if name not in tasks:
-        raise unknown("task", name, tasks)
-    return tasks[name]
 
 
 def _metrics(asked: str | Sequence[str] | None, task: Task, test_set: TestSet, plugins: Sequence[Path]) -> list[Metric]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from nlgbench.assembly.loading import Assembler, chosen
 from nlgbench.board import Board
-from nlgbench.config import load_config
+from nlgbench.config import plugin_files
 from nlgbench.display import Display
 from nlgbench.errors import BenchError, unknown
 from nlgbench.files import UTF8
@@ -55,7 +55,7 @@ def submit(
     }
     for own, texts in outputs.items():
         check_outputs(texts, str(named[own]))
-    assembler = Assembler(space, [*load_config().plugins, *plugins], Display(quiet))
+    assembler = Assembler(space, plugin_files(plugins), Display(quiet))
     if target.task not in assembler.tasks:
         raise BenchError(f"{target.name} needs the task {target.task}. Install it, or name its file with --plugin.")
 
@@ -66,15 +66,9 @@ def submit(
             earlier = rows[own] if own in rows and rows[own].data == target.fingerprint else None
             words = ["bench", "submit", named[own].name, "--dataset", target.name, *["--name", own] * bool(name)]
             command = shlex.join(words + ["--split", split] * (split != "test") + ["--pretrained"] * pretrained)
-            row = Row(
-                name=own,
-                data=target.fingerprint,
-                runs=[Run(1, None, {**(earlier.runs[0].outputs if earlier else {}), split: key})],
-                pretrained=pretrained,
-                command=earlier.command
-                if earlier and split == "dev" and "test" in earlier.runs[0].outputs
-                else command,
-            )
-            save_row(target, row)
+            if earlier and split == "dev" and "test" in earlier.runs[0].outputs:
+                command = earlier.command
+            run = Run(1, None, {**(earlier.runs[0].outputs if earlier else {}), split: key})
+            save_row(target, Row(own, target.fingerprint, [run], pretrained=pretrained, command=command))
         [results] = assembler.finish([target])
     return [board for board in results.boards if group_of(board.test_set) == split]

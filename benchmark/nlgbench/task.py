@@ -3,25 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import MISSING, Field, dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from nlgbench.data import Example, Input, Table
+from nlgbench.options import option
 from nlgbench.progress import Progress
 from nlgbench.seeds import item_seed
 
 if TYPE_CHECKING:
     from nlgbench.board import Board
-
-
-def option(default: Any = MISSING, help: str = "", *, flag: str | None = None) -> Any:
-    """A field of a task's options dataclass. It becomes `--field-name` on the command line, or `flag`."""
-    return field(default=default, metadata={"help": help, "flag": flag})
-
-
-def flag_of(option: Field[Any]) -> str:
-    return option.metadata.get("flag") or f"--{option.name.replace('_', '-')}"
 
 
 @dataclass(frozen=True)

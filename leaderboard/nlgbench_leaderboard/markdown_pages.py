@@ -54,6 +54,7 @@ def index_page(datasets: Mapping[str, Results]) -> str:
         parts += [
             f"## [{escape(sections.title(results))}]({folder}/README.md)",
             write([Paragraph(wording.verdict(board), strong=True), *brief]),
+            escape(results.credit),
             f"[All metrics and test sets, plots, and how to reproduce them]({folder}/README.md)",
         ]
     parts.append("To sort the boards and compare any two systems, open [index.html](index.html) in a browser.")

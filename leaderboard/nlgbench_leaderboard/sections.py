@@ -34,7 +34,12 @@ def provenance(results: Results) -> list[Block]:
         ]
         hardware = _distinct([run.hardware for run in results.runs])
         versions = _distinct([f"{name} {version}" for run in results.runs for name, version in run.versions.items()])
-        note = f"Hardware: {hardware}. Versions: {versions}."
+        note = (
+            f"Hardware: {hardware}. Versions: {versions}. A trained model repeats exactly only on such hardware, "
+            "with as many threads (OMP_NUM_THREADS); elsewhere it differs as another seed does."
+        )
+        if any(name != runs[0].plugin for name, runs in systems.items()):
+            note += " A system that is not named after its plugin needs its table in bench.toml."
         blocks.append(Grid("Runs", ["System", "Plugin", "Seeds", "Settings"], rows, note=note))
     return blocks
 

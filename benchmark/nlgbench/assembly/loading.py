@@ -7,7 +7,7 @@ from pathlib import Path
 from nlgbench.assembly.boards import BoardMaker
 from nlgbench.assembly.standing import absence, has_outputs
 from nlgbench.board import Absent, Board
-from nlgbench.config import load_config
+from nlgbench.config import load_config, plugin_files
 from nlgbench.display import Display
 from nlgbench.errors import BenchError
 from nlgbench.fingerprints import fingerprint
@@ -32,9 +32,7 @@ def leaderboard(
 ) -> list[Results]:
     """Each dataset's boards, as `bench leaderboard` shows them. Outputs not yet scored are scored; nothing is run."""
     space = Workspace(workspace)
-    return Assembler(space, [*load_config().plugins, *plugins], Display(quiet), resamples).results(
-        chosen(space, dataset)
-    )
+    return Assembler(space, plugin_files(plugins), Display(quiet), resamples).results(chosen(space, dataset))
 
 
 def write_pages(
@@ -46,7 +44,7 @@ def write_pages(
 ) -> list[Results]:
     """As `leaderboard`, and bring LEADERBOARD.md and the workspace's other pages up to date."""
     space = Workspace(workspace)
-    return Assembler(space, [*load_config().plugins, *plugins], Display(), resamples).finish(chosen(space, dataset))
+    return Assembler(space, plugin_files(plugins), Display(), resamples).finish(chosen(space, dataset))
 
 
 def chosen(space: Workspace, name: str | None) -> list[Dataset]:
@@ -123,7 +121,7 @@ class Assembler:
             synthetic=dataset.demo is not None,
             card=dataset.card,
             notes=dataset.notes,
-            credit=dataset.credit,
+            credit=f"{dataset.credit} {self.config.credits.get(dataset.name.lower(), '')}".strip(),
             boards=list(boards.values()),
             runs=[
                 run_record(dataset, row, run)
@@ -132,10 +130,18 @@ class Assembler:
                 if run.model and dataset.model_record(run.model)
             ],
             sweeps=sweeps,
-            commands=[command for command in (dataset.command, *(row.command for row in rows)) if command],
+            commands=list(filter(None, [dataset.command, *(_command(dataset, row) for row in rows)])),
             items=lambda split: maker.items(boards[split], rows),
             folder=dataset.folder / "extras",
         )
+
+
+def _command(dataset: Dataset, row: Row) -> str:
+    """What gives all of a row's outputs, however many commands made them."""
+    if row.source is None:
+        return row.command
+    group = "test" if has_outputs(dataset, row, "test") else "dev"
+    return row.command + " --dev-only" * (group == "dev") + " --swap" * has_outputs(dataset, row, f"{group}-swap")
 
 
 def run_record(dataset: Dataset, row: Row, run: Run) -> RunRecord:

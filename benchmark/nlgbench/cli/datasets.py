@@ -9,7 +9,7 @@ import typer
 import nlgbench
 from nlgbench.cli.parsing import DatasetFlag, run_with_options
 from nlgbench.cli.showing import print_boards, print_tables
-from nlgbench.config import load_config
+from nlgbench.config import plugin_files
 from nlgbench.errors import unknown
 from nlgbench.files import UTF8
 from nlgbench.flags import DEFAULT_WORKSPACE, EncodingFlag, PluginFlag, WorkspaceFlag
@@ -18,7 +18,7 @@ from nlgbench.registry import load_tasks
 
 def prepare(context: typer.Context, plugin: PluginFlag = None) -> None:
     """Make a dataset from a task's sources."""
-    tasks = load_tasks([*load_config().plugins, *(plugin or ())])
+    tasks = load_tasks(plugin_files(plugin))
     task, *arguments = context.args or ["--help"]
     if task.startswith("-"):
         listed = "\n".join(f"  {name:12}{each.description}" for name, each in tasks.items())

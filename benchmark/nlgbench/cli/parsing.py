@@ -8,7 +8,7 @@ from typing import Annotated, Any, get_type_hints
 import typer
 
 from nlgbench.errors import BenchError
-from nlgbench.task import flag_of
+from nlgbench.options import flag_of
 
 DatasetFlag = Annotated[str | None, typer.Option("--dataset", metavar="NAME", help="Only this dataset; or `demo`.")]
 PresetFlag = Annotated[str | None, typer.Option("--preset", metavar="NAME", help="small (the default), or paper.")]

@@ -17,7 +17,7 @@ from nlgbench.cli.parsing import (
     settings_from,
 )
 from nlgbench.cli.showing import print_boards
-from nlgbench.config import load_config
+from nlgbench.config import plugin_files
 from nlgbench.flags import DEFAULT_WORKSPACE, PluginFlag, WorkspaceFlag
 from nlgbench.registry import load_tasks
 
@@ -115,7 +115,7 @@ def generate(context: typer.Context, plugin: PluginFlag = None) -> None:
         where: dict[str, Any] = {"workspace": workspace, "plugins": plugin or (), "device": device}
         print(nlgbench.generate(system, dataset=dataset, settings=settings_from(set), **where, **values))
 
-    tasks = load_tasks([*load_config().plugins, *(plugin or ())])
+    tasks = load_tasks(plugin_files(plugin))
     kinds = [task.input_options for task in tasks.values()]
     run_with_options(command, kinds, context.args, "bench generate", generate.__doc__)
 

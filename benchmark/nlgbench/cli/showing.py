@@ -48,6 +48,6 @@ def print_boards(boards: Sequence[Board], format: str = "table") -> None:
 
 
 def print_tables(tables: Sequence[Table]) -> None:
-    from nlgbench.formats import render_table
+    from nlgbench.formats import render_tables
 
-    print("\n\n".join(render_table(table, "table") for table in tables), flush=True)
+    print(render_tables(tables, "table"), flush=True)

@@ -13,7 +13,7 @@ from nlgbench.formats.layout import board_blocks, signature_grid, table_grid
 from nlgbench.formats.records import board_from_dict, board_to_dict, plain
 from nlgbench.formats.spreadsheet import scores_csv, to_csv
 
-__all__ = ["FORMATS", "board_from_dict", "board_to_dict", "render", "render_table"]
+__all__ = ["FORMATS", "board_from_dict", "board_to_dict", "render", "render_table", "render_tables"]
 
 _WRITERS = {"table": terminal.write, "markdown": markdown.write, "latex": latex.write}
 FORMATS = (*_WRITERS, "csv", "json")
@@ -40,6 +40,21 @@ def render_table(table: Table, format: str) -> str:
     if format not in _WRITERS:
         raise unknown("format", format, FORMATS)
     return _WRITERS[format]([table_grid(table)])
+
+
+def render_tables(tables: Sequence[Table], format: str) -> str:
+    """Several tables. In CSV, a row for each cell lets unlike tables share one file."""
+    if format == "json":
+        return _json({"tables": plain(list(tables))})
+    if format == "csv":
+        cells = [
+            [table.title, row[0], *cell]
+            for table in tables
+            for row in table.rows
+            for cell in zip(table.header[1:], row[1:], strict=True)
+        ]
+        return to_csv([["table", "row", "column", "value"], *cells])
+    return "\n\n".join(render_table(table, format) for table in tables)
 
 
 def _json(value: object) -> str:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from nlgbench.errors import BenchError
+from nlgbench.formats.wording import counted
 
 LIBRARIES = ("torch", "numpy", "numba", "sklearn", "tokenizers", "transformers", "openai")
 
@@ -47,7 +48,8 @@ def describe_machine(device: str) -> dict[str, Any]:
     else:
         details = Path("/proc/cpuinfo")
         model = re.search(r"model name\s*: (.*)", details.read_text()) if details.exists() else None
-        hardware = f"{model[1] if model else platform.machine()}, {os.environ.get('OMP_NUM_THREADS', cores())} threads"
+        threads = counted(os.environ.get("OMP_NUM_THREADS", str(cores())), "thread")
+        hardware = f"{model[1] if model else platform.machine()}, {threads}"
     used = {name: str(sys.modules[name].__version__) for name in LIBRARIES if name in sys.modules}
     return {
         "hardware": hardware,

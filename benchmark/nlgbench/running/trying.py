@@ -11,7 +11,7 @@ from nlgbench.assembly.standing import absence
 from nlgbench.config import load_config
 from nlgbench.data import Input
 from nlgbench.errors import BenchError, RunFailed
-from nlgbench.preparing import build_options
+from nlgbench.options import build_options
 from nlgbench.progress import Progress
 from nlgbench.running.bench import Bench
 from nlgbench.running.local import supervise

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,7 +12,6 @@ from nlgbench import BenchError, Table
 from nlgbench.board import Board
 from nlgbench.errors import unknown
 from nlgbench.files import UTF8
-from nlgbench.formats import render_table
 from nlgbench.results import Results
 from nlgbench_leaderboard.human import sheets
 from nlgbench_leaderboard.human.joining import current, tables_of
@@ -56,21 +54,6 @@ def rank_files(
     if not (kept := [r for r in ratings if r.system not in without and r[:4] not in dropped]):
         raise BenchError(f"no rating is left without {', '.join(without)}.")
     return [stand(group, seed) for group in by_criterion(kept)]
-
-
-def render(tables: Sequence[Table], format: str) -> str:
-    """Several tables in one of the boards' formats. In CSV, a row for each cell lets unlike tables share one file."""
-    if format == "json":
-        return json.dumps({"tables": [json.loads(render_table(table, format)) for table in tables]}, indent=1)
-    if format == "csv":
-        cells = [
-            [table.title, row[0], *cell]
-            for table in tables
-            for row in table.rows
-            for cell in zip(table.header[1:], row[1:], strict=True)
-        ]
-        return render_table(Table("", ["table", "row", "column", "value"], cells), format)
-    return "\n\n".join(render_table(table, format) for table in tables)
 
 
 class Evaluation:

@@ -139,7 +139,8 @@ def rank(
     workspace: WorkspaceFlag = DEFAULT_WORKSPACE,
 ) -> None:
     """Show mean ratings, agreement between raters, and TrueSkill ranks."""
-    from nlgbench_leaderboard.human.evaluation import Evaluation, Reading, rank_files, render
+    from nlgbench.formats import render_tables
+    from nlgbench_leaderboard.human.evaluation import Evaluation, Reading, rank_files
 
     if files:
         standings = rank_files(files, Reading(scale, criterion or (), rater, encoding), without=without or ())
@@ -148,4 +149,4 @@ def rank(
         raise BenchError("--scale, --criterion, --rater and --without apply to files. Name some, or leave them out.")
     else:
         tables = Evaluation(workspace=workspace, dataset=dataset, plugins=plugin or ()).rank()
-    typer.echo(render(tables, format))
+    typer.echo(render_tables(tables, format))
