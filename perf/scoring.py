@@ -63,7 +63,7 @@ def bleu(source: Path, peer: Path, scratch: Path, repeats: dict[str, int]) -> No
 
 
 def meteor(source: Path, peer: Path, scratch: Path, repeats: dict[str, int]) -> None:
-    from nlgbench.metrics.meteor.lexicon import resource
+    from nlgbench.metrics.meteor.resources import resource
     from nlgbench.metrics.ptb import ptb
 
     outputs, references = review_files(source, scratch, systems=1)

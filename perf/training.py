@@ -20,7 +20,8 @@ from timing import race, record, report
 
 from nlgbench_plugins.neural import Batch, Corpus, Generator
 from nlgbench_plugins.neural.corpus import POOL
-from nlgbench_plugins.neural.trainer import Stepper, mean_loss
+from nlgbench_plugins.neural.stepper import Stepper
+from nlgbench_plugins.neural.trainer import mean_loss
 
 
 def rounds(corpus: Corpus, size: int, steps: int, count: int) -> list[np.ndarray]:

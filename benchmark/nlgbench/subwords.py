@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
@@ -25,13 +24,8 @@ class Subwords:
         self._ids = _Segments(tokenizer)
 
     @classmethod
-    def learn(cls, texts: Iterable[str], merges: int, whole: Sequence[str] = ("<num>",)) -> Subwords:
-        """Learn up to `merges` merges of pairs seen at least twice. Tokens in `whole` are one piece each."""
-        return cls.from_counts(Counter(chain.from_iterable(map(str.split, texts))), merges, whole)
-
-    @classmethod
-    def from_counts(cls, counts: Mapping[str, int], merges: int, whole: Sequence[str] = ("<num>",)) -> Subwords:
-        """`learn`, from how often each token occurs."""
+    def learn(cls, counts: Mapping[str, int], merges: int, whole: Sequence[str] = ("<num>",)) -> Subwords:
+        """From tokens' counts, learn up to `merges` merges of pairs seen at least twice. `whole` are one piece each."""
         alphabet = pre_tokenizers.ByteLevel.alphabet()
         trainer = trainers.BpeTrainer(
             vocab_size=len(alphabet) + merges, min_frequency=2, initial_alphabet=alphabet, show_progress=False

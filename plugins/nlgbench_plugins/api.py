@@ -31,10 +31,8 @@ class Settings(Prompting):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.at_least(1, "concurrency")
-        self.at_least(0, "retries")
-        if not self.timeout > 0:
-            raise BenchError(f"the setting timeout is {self.timeout}, but must be above 0.")
+        self.require_positive("concurrency", "timeout")
+        self.require_not_negative("retries")
         self.extra_fields()
         # Settings are stored with the run, so these two must hold no secret. Nor may their errors repeat them.
         if not _is_plain_address(self.base_url):

@@ -6,11 +6,11 @@ import torch
 from torch import Tensor, nn
 
 from nlgbench import System, hookimpl, setting
-from nlgbench_plugins.neural import Generator, Sizes, Source, State, embedding, hooks
+from nlgbench_plugins.neural import Generator, Sizes, Source, State, embedding, generate_hook, train_hook
 from nlgbench_plugins.neural.encoder import lstm
 from nlgbench_plugins.slots import speaker
 from nlgbench_plugins.slots.speaker import PRESETS, symbols
-from nlgbench_plugins.slots.training import train_hook
+from nlgbench_plugins.slots.training import train_speaker
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,5 +72,5 @@ def system() -> System:
     return System(name="cnn2lstm", tasks=["e2e"], description=description, settings=Settings, presets=PRESETS)
 
 
-train = train_hook(lambda course, folder: course.speaker(Convolutional).save(folder))
-generate = hooks(Convolutional)[1]
+train = train_hook(lambda course, folder: train_speaker(course, Convolutional).save(folder))
+generate = generate_hook(Convolutional)

@@ -34,7 +34,7 @@ class Settings(Prompting, Training):
     def __post_init__(self) -> None:
         Prompting.__post_init__(self)
         Training.__post_init__(self)
-        self.at_least(1, "dev_texts", "beam", "generation_batch")
+        self.require_positive("dev_texts", "beam", "generation_batch")
 
 
 @hookimpl

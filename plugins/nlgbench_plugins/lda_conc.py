@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from nlgbench import Example, Input, Progress, System, Task, hookimpl, setting
-from nlgbench_plugins.neural import Condition, Settings, Source, Trained
+from nlgbench import Example, Input, Progress, System, hookimpl, setting
+from nlgbench_plugins.neural import Condition, Course, Settings, Source, Trained, train_hook
 from nlgbench_plugins.neural.thesis import ReviewGenerator, review_system
 from nlgbench_plugins.neural.topics import Topics, search
 
@@ -46,44 +46,17 @@ def system() -> System:
     return review_system("lda-conc", description, LdaSettings, topics=144, fewest_topics=100, most_topics=200)
 
 
-@hookimpl
-def train(
-    train_set: Sequence[Example],
-    dev_set: Sequence[Example],
-    model_dir: Path,
-    checkpoint_dir: Path,
-    config: LdaSettings,
-    task: Task,
-    device: str,
-    seed: int,
-    progress: Progress,
-) -> None:
-    texts = sorted({example.input.fields["keywords"] for example in train_set})
-    count = config.topics
-    if count == "auto":
-        count = search(texts, config.fewest_topics, config.most_topics, seed, checkpoint_dir / "search.json", progress)
-    progress.note(topics=count)
-    if not (checkpoint_dir / TOPICS).exists():
-        progress(0, None, f"learning {count} topics")
-        Topics.learn(texts, count, seed).save(checkpoint_dir / TOPICS)
-    topics = Topics.load(checkpoint_dir / TOPICS)
-    topics.save(model_dir / TOPICS)
+@train_hook
+def train(course: Course, folder: Path) -> None:
+    topics = _topics(course)
+    topics.save(folder / TOPICS)
 
     def with_topics(examples: Sequence[Example]) -> list[Example]:
         inputs = _with_topics([example.input for example in examples], topics)
         return [replace(example, input=input) for example, input in zip(examples, inputs, strict=True)]
 
-    Trained.train(
-        LdaConc,
-        with_topics(train_set),
-        with_topics(dev_set),
-        config,
-        checkpoint_dir=checkpoint_dir,
-        task=task,
-        device=device,
-        seed=seed,
-        progress=progress,
-    ).save(model_dir)
+    course = replace(course, train_set=with_topics(course.train_set), dev_set=with_topics(course.dev_set))
+    course.train(LdaConc).save(folder)
 
 
 @hookimpl
@@ -92,6 +65,19 @@ def generate(
 ) -> list[str]:
     inputs = _with_topics(inputs, Topics.load(model_dir / TOPICS))
     return Trained.load(LdaConc, model_dir, config, device).generate(inputs, seed, progress)
+
+
+def _topics(course: Course) -> Topics:
+    config, seed, progress, folder = course.config, course.seed, course.progress, course.checkpoint_dir
+    texts = sorted({example.input.fields["keywords"] for example in course.train_set})
+    count = config.topics
+    if count == "auto":
+        count = search(texts, config.fewest_topics, config.most_topics, seed, folder / "search.json", progress)
+    progress.note(topics=count)
+    if not (folder / TOPICS).exists():
+        progress(0, None, f"learning {count} topics")
+        Topics.learn(texts, count, seed).save(folder / TOPICS)
+    return Topics.load(folder / TOPICS)
 
 
 def _with_topics(inputs: Sequence[Input], topics: Topics) -> list[Input]:

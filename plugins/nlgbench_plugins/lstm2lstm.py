@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from nlgbench import System, hookimpl, setting
-from nlgbench_plugins.neural import hooks
+from nlgbench_plugins.neural import generate_hook, train_hook
 from nlgbench_plugins.slots import speaker
-from nlgbench_plugins.slots.training import train_hook
+from nlgbench_plugins.slots.training import train_speaker
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,5 +20,5 @@ def system() -> System:
     return System(name="lstm2lstm", tasks=["e2e"], description=description, settings=Settings, presets=speaker.PRESETS)
 
 
-train = train_hook(lambda course, folder: course.speaker(speaker.Attending).save(folder))
-generate = hooks(speaker.Attending)[1]
+train = train_hook(lambda course, folder: train_speaker(course, speaker.Attending).save(folder))
+generate = generate_hook(speaker.Attending)

@@ -12,11 +12,11 @@ import numpy as np
 
 from nlgbench import Example, Input, Progress, System, hookimpl, setting
 from nlgbench_plugins.cnn2lstm import Convolutional
-from nlgbench_plugins.neural import Generator, Trained
+from nlgbench_plugins.neural import Course, Generator, Trained, train_hook
 from nlgbench_plugins.slots import afterthoughts, speaker
 from nlgbench_plugins.slots.forecast import Forecast
 from nlgbench_plugins.slots.listener import Listener, listen
-from nlgbench_plugins.slots.training import Course, train_hook
+from nlgbench_plugins.slots.training import train_listener, train_speaker
 
 _SPEAKERS: dict[str, type[Generator]] = {"lstm": speaker.Attending, "cnn": Convolutional}
 
@@ -39,8 +39,8 @@ def system() -> System:
 @train_hook
 def train(course: Course, folder: Path) -> None:
     for name, architecture in _SPEAKERS.items():
-        course.speaker(architecture, name).save(folder / name)
-    listener = course.listener()
+        train_speaker(course, architecture, name).save(folder / name)
+    listener = train_listener(course)
     listener.save(folder / "listener")
     (folder / "afterthoughts.json").write_text(json.dumps(afterthoughts.learn(course.train_set, listener)))
     Forecast.learn(course.train_set).save(folder / "forecast.safetensors")

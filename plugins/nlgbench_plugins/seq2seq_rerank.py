@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nlgbench import Input, Progress, System, hookimpl, setting
-from nlgbench_plugins.neural import Trained
+from nlgbench_plugins.neural import Course, Trained, train_hook
 from nlgbench_plugins.slots import speaker
 from nlgbench_plugins.slots.listener import Hearing, Listener, listen
-from nlgbench_plugins.slots.training import Course, train_hook
+from nlgbench_plugins.slots.training import train_listener, train_speaker
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,8 +26,8 @@ def system() -> System:
 
 @train_hook
 def train(course: Course, folder: Path) -> None:
-    course.speaker(speaker.Attending).save(folder / "speaker")
-    course.listener().save(folder / "listener")
+    train_speaker(course, speaker.Attending).save(folder / "speaker")
+    train_listener(course).save(folder / "listener")
 
 
 @hookimpl

@@ -9,7 +9,7 @@ from torch import nn
 
 from nlgbench import BenchError, Progress
 from nlgbench_plugins.lstm_conc import LstmConc
-from nlgbench_plugins.neural import LstmEncoder, Model, Settings, Trained, last_real, trainer
+from nlgbench_plugins.neural import Course, LstmEncoder, Model, Settings, Trained, last_real, trainer
 from nlgbench_plugins.neural.corpus import Corpus, Sources, Texts
 from nlgbench_plugins.neural.hardware import training_precision
 
@@ -189,8 +189,8 @@ class Sentiment(Model):
 
 def test_the_trainer_fits_a_classifier_too(trial, tmp_path):
     data, progress, config = trial("lstm_conc"), Progress(), Settings(batch_size=8, learning_rate=0.05, max_epochs=5)
-    run = {"checkpoint_dir": tmp_path, "task": data.task, "device": "cpu", "seed": 0, "progress": progress}
-    Trained.train(Sentiment, data.train_set, data.dev_set, config, part="judge", **run).save(tmp_path / "judge")
+    course = Course(data.train_set, data.dev_set, tmp_path, config, data.task, "cpu", 0, progress)
+    course.train(Sentiment, "judge").save(tmp_path / "judge")
     judge = Trained.load(Sentiment, tmp_path / "judge", config, "cpu")
     verdicts = [logit > 0 for (logit,) in judge.apply(judge.model, data.dev_set)]
     assert verdicts == ["love" in text for example in data.dev_set for text in example.references]

@@ -3,6 +3,7 @@ import random
 import pytest
 
 from nlgbench.subwords import Subwords
+from nlgbench.tokens import token_counts
 
 
 def prose(seed, count=300):
@@ -13,12 +14,12 @@ def prose(seed, count=300):
 
 @pytest.fixture(scope="module")
 def subwords():
-    return Subwords.learn(prose(0), merges=100)
+    return Subwords.learn(token_counts(prose(0)), merges=100)
 
 
 def test_the_commonest_pair_is_merged_first():
     # Pairs: a+b 7 times, then space+ab 5 times, and every other at most twice.
-    learnt = Subwords.learn(["ab ab ab abc abd", "cab dab"], merges=2)
+    learnt = Subwords.learn({"ab": 3, "abc": 1, "abd": 1, "cab": 1, "dab": 1}, merges=2)
     pieces = [[learnt.decode([[id]])[0] for id in ids] for ids in learnt.encode(["abc", "cab"])]
     assert pieces == [["ab", "c"], ["", "c", "ab"]]
 
@@ -33,13 +34,13 @@ def test_any_tokens_decode_to_themselves(subwords):
 
 
 def test_whole_tokens_are_one_piece_even_where_training_lacked_them():
-    learnt = Subwords.learn(["a b"], merges=0, whole=("<num>", "x-name"))
+    learnt = Subwords.learn({"a": 1, "b": 1}, merges=0, whole=("<num>", "x-name"))
     assert [len(ids) for ids in learnt.encode(["<num>", "x-name", "<s>"])] == [1, 1, 4]
 
 
 def test_the_order_of_the_texts_does_not_change_what_is_learnt(subwords, tmp_path):
     subwords.save(tmp_path / "a.json")
-    Subwords.learn(prose(0)[::-1], merges=100).save(tmp_path / "b.json")
+    Subwords.learn(token_counts(prose(0)[::-1]), merges=100).save(tmp_path / "b.json")
     assert (tmp_path / "a.json").read_bytes() == (tmp_path / "b.json").read_bytes()
 
 

@@ -5,9 +5,7 @@ from __future__ import annotations
 import json
 import zlib
 from base64 import b64encode
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -18,6 +16,7 @@ from nlgbench.formats.layout import shown_columns
 from nlgbench.formats.wording import fixed
 from nlgbench.metric import Array
 from nlgbench.results import Items
+from nlgbench.threads import in_threads
 from nlgbench_leaderboard.report import Report
 
 #: A smaller parcel stays readable in the page's source.
@@ -47,14 +46,12 @@ def summary(report: Report) -> dict[str, Any]:
 
 def script_elements(reports: Sequence[Report]) -> Iterator[bytes]:
     """The parcels. Threads compress some while the next are made, and only a few are held at a time."""
-    with ThreadPoolExecutor(_THREADS) as threads:
-        waiting: deque[Future[bytes]] = deque()
-        for index, report in enumerate(reports):
-            for name, value in _contents(report):
-                waiting.append(threads.submit(_element, f"{index}-{name}", script_json(value).encode()))
-                if len(waiting) > 2 * _THREADS:
-                    yield waiting.popleft().result()
-        yield from (element.result() for element in waiting)
+    parcels = (
+        (f"{index}-{name}", script_json(value).encode())
+        for index, report in enumerate(reports)
+        for name, value in _contents(report)
+    )
+    return in_threads(_element, parcels, _THREADS)
 
 
 def _element(name: str, content: bytes) -> bytes:

@@ -7,6 +7,7 @@ from heapq import nlargest
 from pathlib import Path
 
 from nlgbench import Example, Input, Progress, System, Task, hookimpl
+from nlgbench.tokens import ngrams
 from nlgbench_plugins.controls.drawing import draw, draw_reviews
 
 _CANDIDATES = 50_000
@@ -62,4 +63,4 @@ def _shortlist(candidates: Sequence[str], references: Sequence[Sequence[str]]) -
 
 def _ngrams(text: str) -> list[set[tuple[str, ...]]]:
     words = text.split()
-    return [set(zip(*(words[step:] for step in range(n)), strict=False)) for n in (2, 3, 4)]
+    return [set(ngrams(words, order)) for order in (2, 3, 4)]

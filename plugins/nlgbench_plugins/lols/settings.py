@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from nlgbench import BenchError, setting
+from nlgbench import setting
+from nlgbench_plugins.checked import Checked
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(Checked):
     references: Literal["multi", "single"] = setting("multi", "Train on all of an input's references, or on one.")
     epochs: int = setting(2, "Epochs of imitation learning, after the supervised passes. May be 0.")
     passes: int = setting(2, "Supervised passes over the aligned references.")
@@ -16,12 +17,6 @@ class Settings:
     regularisation: float = setting(1000.0, "AROW's r. A larger one makes smaller updates.")
 
     def __post_init__(self) -> None:
-        for name, valid, wanted in (
-            ("epochs", self.epochs >= 0, "0 or more"),
-            ("passes", self.passes >= 1, "1 or more"),
-            ("explore", self.explore >= 1, "1 or more"),
-            ("expert", 0 <= self.expert <= 1, "from 0 to 1"),
-            ("regularisation", self.regularisation > 0, "above 0"),
-        ):
-            if not valid:
-                raise BenchError(f"the lols setting {name} is {getattr(self, name)}, but must be {wanted}.")
+        self.require_positive("passes", "explore", "regularisation")
+        self.require_not_negative("epochs")
+        self.require("expert", 0 <= self.expert <= 1, "from 0 to 1")

@@ -1,13 +1,14 @@
 """The parts that the built-in neural systems share. With them an architecture is one module: see docs/neural.md."""
 
 from nlgbench_plugins.neural.corpus import END, PAD, START, UNKNOWN, Batch, Corpus, Source, Tokens
+from nlgbench_plugins.neural.course import Course, generate_hook, hooks, train_hook
 from nlgbench_plugins.neural.decoder import Condition, LstmGenerator
 from nlgbench_plugins.neural.encoder import LstmEncoder, embedding
 from nlgbench_plugins.neural.lexicon import Lexicon, detokenise, tokenise
 from nlgbench_plugins.neural.model import Generator, Model, Sizes, State, last_real
 from nlgbench_plugins.neural.search import beam_search, sample
 from nlgbench_plugins.neural.settings import Settings, Training
-from nlgbench_plugins.neural.trained import Trained, hooks
+from nlgbench_plugins.neural.trained import Trained
 from nlgbench_plugins.neural.trainer import fit
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "Batch",
     "Condition",
     "Corpus",
+    "Course",
     "Generator",
     "Lexicon",
     "LstmEncoder",
@@ -34,8 +36,10 @@ __all__ = [
     "detokenise",
     "embedding",
     "fit",
+    "generate_hook",
     "hooks",
     "last_real",
     "sample",
     "tokenise",
+    "train_hook",
 ]

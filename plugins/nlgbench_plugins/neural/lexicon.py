@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -11,6 +10,7 @@ from typing import Self
 
 from nlgbench.files import write_whole
 from nlgbench.subwords import Subwords
+from nlgbench.tokens import token_counts
 from nlgbench_plugins.neural.corpus import SPECIAL, UNKNOWN
 
 #: A text, or symbols that stay whole.
@@ -59,9 +59,9 @@ class Lexicon:
     def learn(cls, readings: Iterable[Reading], texts: Iterable[str], merges: int, tokenised: bool) -> Self:
         distinct = dict.fromkeys(reading if isinstance(reading, str) else tuple(reading) for reading in readings)
         symbols = sorted({symbol for reading in distinct if not isinstance(reading, str) for symbol in reading})
-        source = _counts(tokenise(reading) for reading in distinct if isinstance(reading, str))
-        target = _counts(texts if tokenised else map(tokenise, texts))
-        subwords = Subwords.from_counts(source + target, merges)
+        source = token_counts(tokenise(reading) for reading in distinct if isinstance(reading, str))
+        target = token_counts(texts if tokenised else map(tokenise, texts))
+        subwords = Subwords.learn(source + target, merges)
         of_source, of_target = (sorted(set(chain.from_iterable(subwords.encode(side)))) for side in (source, target))
         return cls(subwords, Vocabulary([*of_source, *symbols]), Vocabulary(of_target), tokenised)
 
@@ -86,7 +86,3 @@ class Lexicon:
         """The text that a model wrote."""
         tokens = self.subwords.decode([[int(self.target.entries[id - SPECIAL]) for id in ids]])[0]
         return tokens if self.tokenised else detokenise(tokens)
-
-
-def _counts(texts: Iterable[str]) -> Counter[str]:
-    return Counter(chain.from_iterable(map(str.split, texts)))

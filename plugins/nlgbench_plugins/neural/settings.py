@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from nlgbench import BenchError, setting
+from nlgbench import setting
+from nlgbench_plugins.checked import Checked
 
 
 @dataclass(frozen=True, kw_only=True)
-class Training:
+class Training(Checked):
     """What the trainer reads."""
 
     batch_size: int = setting(32, "Texts in a training step.")
@@ -26,19 +27,6 @@ class Training:
     def __post_init__(self) -> None:
         self.require_positive("batch_size", "learning_rate", "decay", "clip", "max_epochs", "patience")
         self.require_not_negative("warmup", "min_epochs", "checkpoint_seconds")
-
-    def require(self, name: str, holds: bool, wanted: str) -> None:
-        """Refuse a setting's value before any work starts."""
-        if not holds:
-            raise BenchError(f"the setting {name} is {getattr(self, name)}, but must be {wanted}.")
-
-    def require_positive(self, *names: str) -> None:
-        for name in names:
-            self.require(name, getattr(self, name) > 0, "above 0")
-
-    def require_not_negative(self, *names: str) -> None:
-        for name in names:
-            self.require(name, getattr(self, name) >= 0, "0 or more")
 
 
 @dataclass(frozen=True, kw_only=True)

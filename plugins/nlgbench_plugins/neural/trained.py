@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from nlgbench import Example, Input, Progress, Task, hookimpl, item_seed
+from nlgbench import Example, Input, Progress, Task, item_seed
 from nlgbench_plugins.neural import checkpoints
 from nlgbench_plugins.neural.corpus import Batch, Corpus, Source, Sources, Texts, by_length
 from nlgbench_plugins.neural.hardware import device_of, memory_set_by, prepare_to_generate
@@ -18,7 +18,6 @@ from nlgbench_plugins.neural.model import Generator, Model, Sizes
 from nlgbench_plugins.neural.products import products_on
 from nlgbench_plugins.neural.search import beam_search, sample
 from nlgbench_plugins.neural.settings import Settings
-from nlgbench_plugins.neural.trainer import fit
 
 M = TypeVar("M", bound=Model, covariant=True)
 T = TypeVar("T")
@@ -26,7 +25,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Trained(Generic[M]):
-    """Any `Model` can be trained, saved, loaded and applied. A `Generator` can also generate, search and score."""
+    """Any `Model` can be saved, loaded and applied. A `Generator` can also generate, search and score."""
 
     model: M
     lexicon: Lexicon
@@ -42,29 +41,6 @@ class Trained(Generic[M]):
         sizes = Sizes(len(lexicon.source), len(lexicon.target), len(architecture.features(train_set[0].input)))
         torch.manual_seed(seed)
         return cls(architecture(config, sizes), lexicon, sizes, config)
-
-    @classmethod
-    def train(
-        cls,
-        architecture: type[M],
-        train_set: Sequence[Example],
-        dev_set: Sequence[Example],
-        config: Settings,
-        *,
-        checkpoint_dir: Path,
-        task: Task,
-        device: str,
-        seed: int,
-        progress: Progress,
-        part: str = "",
-    ) -> Self:
-        """Learn the vocabularies and `fit` a new model. A system with several models names each one as `part`."""
-        trained = cls.new(architecture, train_set, config, task, item_seed(seed, part))
-        trained.model.to(device)
-        train, dev = trained.corpus(train_set), trained.corpus(dev_set)
-        trained.model.initialise(train)
-        fit(trained.model, train, dev, config, checkpoint_dir=checkpoint_dir, seed=seed, progress=progress, part=part)
-        return trained
 
     def save(self, folder: Path) -> None:
         self.lexicon.save(folder)
@@ -142,39 +118,3 @@ class Trained(Generic[M]):
                 results.update(zip(rows.tolist(), work(sources.take(rows), rows), strict=True))
                 progress(len(results), len(inputs), "generating")
         return [results[row] for row in range(len(inputs))]
-
-
-def hooks(architecture: type[Generator]) -> tuple[Callable[..., None], Callable[..., list[str]]]:
-    """A plugin's two hooks for an architecture: `train, generate = hooks(MyGenerator)`."""
-
-    @hookimpl
-    def train(
-        train_set: Sequence[Example],
-        dev_set: Sequence[Example],
-        model_dir: Path,
-        checkpoint_dir: Path,
-        config: Settings,
-        task: Task,
-        device: str,
-        seed: int,
-        progress: Progress,
-    ) -> None:
-        Trained.train(
-            architecture,
-            train_set,
-            dev_set,
-            config,
-            checkpoint_dir=checkpoint_dir,
-            task=task,
-            device=device,
-            seed=seed,
-            progress=progress,
-        ).save(model_dir)
-
-    @hookimpl
-    def generate(
-        inputs: Sequence[Input], model_dir: Path, config: Settings, device: str, seed: int, progress: Progress
-    ) -> list[str]:
-        return Trained.load(architecture, model_dir, config, device).generate(inputs, seed, progress)
-
-    return train, generate

@@ -6,74 +6,23 @@ from pathlib import Path
 
 import torch
 from torch import Tensor
-from torch.optim.adam import adam
 
 from nlgbench import BenchError, Progress, item_seed
 from nlgbench_plugins.neural import checkpoints
-from nlgbench_plugins.neural.corpus import Batch, Corpus
+from nlgbench_plugins.neural.corpus import Corpus
 from nlgbench_plugins.neural.hardware import (
     computing_in,
     device_of,
     keep_few_kernels,
-    keep_freed_memory,
     memory_set_by,
     training_precision,
 )
 from nlgbench_plugins.neural.model import Model
 from nlgbench_plugins.neural.settings import Training
+from nlgbench_plugins.neural.stepper import Stepper
 
-# Under autocast cuDNN's recurrent layers may work in float16, where the gradients of a mean would underflow.
-LOSS_SCALE = 256
 # A training of fewer steps gains from oneDNN's full caches, and ends before they cost much memory.
 MANY_STEPS = 500
-
-
-class Stepper:
-    """One training step: the loss, its clipped gradient, and fused Adam. It reads nothing back from the device.
-
-    It calls Adam as a function, because the class imports torch's compiler, which takes seconds.
-    """
-
-    def __init__(self, model: Model, config: Training) -> None:
-        keep_freed_memory()
-        self.model, self.clip, self.device = model, config.clip, device_of(model)
-        self.precision = training_precision(config.precision, self.device)
-        self.weights = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
-        self.state: checkpoints.Groups = {
-            "means": {name: torch.zeros_like(weight) for name, weight in self.weights.items()},
-            "squares": {name: torch.zeros_like(weight) for name, weight in self.weights.items()},
-            "steps": {name: torch.zeros((), device=self.device) for name in self.weights},
-        }
-
-    def __call__(self, batch: Batch, learning_rate: float) -> tuple[Tensor, int]:
-        with computing_in(self.precision, self.device):
-            loss, count = self.model.loss(batch)
-        (loss * (LOSS_SCALE / count)).backward()
-        gradients = {name: weight.grad for name, weight in self.weights.items() if weight.grad is not None}
-        norm = torch.nn.utils.get_total_norm(gradients.values(), foreach=True)
-        weights: list[Tensor] = [self.weights[name] for name in gradients]
-        means, squares, steps = ([group[name] for name in gradients] for group in self.state.values())
-        with torch.no_grad():
-            adam(
-                weights,
-                list(gradients.values()),
-                means,
-                squares,
-                [],
-                steps,
-                fused=True,
-                grad_scale=(norm / self.clip).clamp_min(LOSS_SCALE).float(),  # unscales and clips, in Adam's own pass
-                lr=learning_rate,
-                beta1=0.9,
-                beta2=0.999,
-                eps=1e-8,
-                weight_decay=0,
-                amsgrad=False,
-                maximize=False,
-            )
-        for weight in weights:
-            weight.grad = None
-        return loss.detach(), count
 
 
 @dataclass

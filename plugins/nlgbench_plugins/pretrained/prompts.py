@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nlgbench import BenchError, Example, Input, Task, item_seed, setting
+from nlgbench_plugins.checked import Checked
 
 Conversation = list[dict[str, str]]
 
@@ -25,7 +26,7 @@ _INSTRUCTIONS = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Prompting:
+class Prompting(Checked):
     """The settings of a system that is asked in words."""
 
     prompt: str | None = setting(None, "What to ask, with {text} or a field's name in braces. Default: the task's.")
@@ -34,13 +35,8 @@ class Prompting:
     max_tokens: int = setting(135, "The most tokens in an answer.", decoding=True)
 
     def __post_init__(self) -> None:
-        self.at_least(0, "shots", "temperature")
-        self.at_least(1, "max_tokens")
-
-    def at_least(self, least: int, *names: str) -> None:
-        for name in names:
-            if not getattr(self, name) >= least:
-                raise BenchError(f"the setting {name} is {getattr(self, name)}, but must be {least} or more.")
+        self.require_not_negative("shots", "temperature")
+        self.require_positive("max_tokens")
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from math import ceil, exp, prod
 
 from nlgbench import Example
+from nlgbench.tokens import ngrams
 
 _WORD = re.compile(r"[\w'£]+(?:(?<!\d)-\w+)*|\S")
 
@@ -40,5 +41,5 @@ def agreement(texts: Sequence[str]) -> list[float]:
 
 def occurrences(text: str) -> list[list[Occurrence]]:
     words = _WORD.findall(text.lower())
-    counts = (Counter(zip(*(words[start:] for start in range(order)), strict=False)) for order in range(1, 5))
+    counts = (Counter(ngrams(words, order)) for order in range(1, 5))
     return [[(gram, number) for gram, count in each.items() for number in range(count)] for each in counts]

@@ -7,6 +7,7 @@ from statistics import fmean
 
 from nlgbench import Table
 from nlgbench.subwords import Subwords
+from nlgbench.tokens import token_counts
 from nlgbench_tasks.reviews.filtering import Review
 from nlgbench_tasks.reviews.inputs import Product
 from nlgbench_tasks.reviews.options import RATINGS
@@ -48,10 +49,10 @@ def thirds(sets: Mapping[str, Items], perplexity: Mapping[str, float]) -> Table:
 def vocabulary(train: Items, products: Mapping[str, Product], merges: int) -> Table:
     """Table 8."""
     counts = {
-        "descriptions": _tokens(products[id].keywords for id in _product_ids(train)),
-        "reviews": _tokens(review.text for review in _reviews(train)),
+        "descriptions": token_counts(products[id].keywords for id in _product_ids(train)),
+        "reviews": token_counts(review.text for review in _reviews(train)),
     }
-    subwords = Subwords.from_counts(counts["descriptions"] + counts["reviews"], merges)
+    subwords = Subwords.learn(counts["descriptions"] + counts["reviews"], merges)
     rows: list[Row] = [
         [name, len(tokens), len(set(chain.from_iterable(subwords.encode(tokens))))] for name, tokens in counts.items()
     ]
@@ -80,7 +81,3 @@ def _product_ids(items: Items) -> set[str]:
 
 def _lengths(lengths: Sequence[int]) -> list[float]:
     return [len(lengths), min(lengths), max(lengths), round(fmean(lengths), 2)]
-
-
-def _tokens(texts: Iterable[str]) -> Counter[str]:
-    return Counter(chain.from_iterable(map(str.split, texts)))

@@ -1,10 +1,9 @@
 """Which words are English, and which of those say nothing about a product."""
 
 from functools import cache
-from importlib.resources import files
 from itertools import filterfalse
-from zipfile import ZipFile
 
+from nlgbench.metrics.meteor.resources import jar_lines
 from nlgbench_tasks.reviews.normalising import NUMBER
 
 # With the first halves of can't, won't and the like, which tokenising leaves behind.
@@ -35,8 +34,7 @@ def _stop_words() -> frozenset[str]:
 @cache
 def _english_words() -> frozenset[str]:
     """WordNet's words and their forms, from METEOR's tables. Most strings under four letters are words in them."""
-    with (files("pycocoevalcap") / "meteor" / "meteor-1.5.jar").open("rb") as file, ZipFile(file) as jar:
-        bases = jar.read("synonym/english.synsets").decode().splitlines()[::2]
-        irregular = jar.read("synonym/english.exceptions").decode().split()
+    bases = jar_lines("synonym/english.synsets")[::2]
+    irregular = [word for line in jar_lines("synonym/english.exceptions") for word in line.split()]
     words = [word for word in (*bases, *irregular) if len(word) >= 4 and word.isalpha()]
     return _stop_words().union(words)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from nlgbench.board import FEWEST_CLUSTERS, LEVEL, Board
+from nlgbench.formats.wording import listing
 from nlgbench.statistics import holm
 
 
@@ -44,4 +45,4 @@ def _subject(names: Sequence[str]) -> str:
         return "No system is"
     if len(names) == 1:
         return f"Only {names[0]} is"
-    return f"The systems {', '.join(names[:-1])} and {names[-1]} are"
+    return f"The systems {listing(names, most=len(names))} are"

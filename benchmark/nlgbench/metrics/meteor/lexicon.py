@@ -3,15 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
-from importlib.resources import files
 from itertools import chain
-from pathlib import Path
 from typing import NamedTuple
-from zipfile import ZipFile
 
 import numpy as np
 from Stemmer import Stemmer
 
+from nlgbench.metrics.meteor.resources import jar_lines
 from nlgbench.metrics.words import Positions
 
 # WordNet's regular endings with their bases' endings, in the order in which METEOR tries them.
@@ -30,13 +28,8 @@ class Lexicon(NamedTuple):
     synonyms: Positions
 
 
-def resource(name: str) -> Path:
-    """One of METEOR's files, which the pycocoevalcap package carries."""
-    return Path(str(files("pycocoevalcap") / "meteor" / name))
-
-
 def lexicon(vocabulary: list[str]) -> Lexicon:
-    function_words = set(_lines("function/english.words"))
+    function_words = set(jar_lines("function/english.words"))
     stems: dict[str, int] = {}
     senses = [_synsets(word) for word in vocabulary]
     members = defaultdict(list)
@@ -70,17 +63,12 @@ def _synsets(word: str) -> list[str]:
 @cache
 def _wordnet() -> tuple[dict[str, str], dict[str, list[str]]]:
     """Each word's synsets, and each irregular form's bases."""
-    synsets, exceptions = _lines("synonym/english.synsets"), _lines("synonym/english.exceptions")
+    synsets, exceptions = jar_lines("synonym/english.synsets"), jar_lines("synonym/english.exceptions")
     irregular = defaultdict(list)
     for base, forms in zip(exceptions[::2], exceptions[1::2], strict=True):
         for form in forms.split():
             irregular[form].append(base)
     return dict(zip(synsets[::2], synsets[1::2], strict=True)), irregular
-
-
-def _lines(member: str) -> list[str]:
-    with ZipFile(resource("meteor-1.5.jar")) as jar:
-        return jar.read(member).decode().splitlines()
 
 
 def _array(numbers: Iterable[int]) -> Positions:

@@ -1,5 +1,6 @@
 """METEOR's 5.3 million paraphrases, compiled once into a trie that is kept in the cache folder."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +13,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
 from nlgbench.files import cache_folder, replacing
-from nlgbench.metrics.meteor.lexicon import resource
+from nlgbench.metrics.meteor.resources import resource
 from nlgbench.metrics.words import END, Numbers, Texts, split_bytes
 
 _COMPILED = "meteor-1.5-paraphrases-v1.safetensors"  # a new layout needs a new name
@@ -50,6 +51,7 @@ def _cached(path: Path) -> dict[str, NDArray]:
     try:
         return load_file(path)
     except (OSError, SafetensorError):
+        logging.getLogger("nlgbench").warning("Compiling METEOR's tables. It takes a few seconds, this once.")
         arrays = compile_table(resource("data/paraphrase-en.gz"))
     # Commands that race each write the same bytes. Where nothing can be written, the next command compiles again.
     with suppress(OSError, SafetensorError), replacing(path) as temporary:

@@ -1,15 +1,14 @@
 """Write a model in the ARPA text format."""
 
 import re
-from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 from numba import get_num_threads, njit
 from numpy.typing import NDArray
 
+from nlgbench.threads import in_threads
 from nlgbench_tasks.reviews.kneser_ney.model import CONTROL_TOKENS, SHIFT, SUFFIX, Ids, Keys, Model
 
 Bytes = NDArray[np.uint8]
@@ -40,17 +39,13 @@ def write_arpa(model: Model, path: Path) -> None:
         return _lines(words, order.probabilities[part], order.backoffs[part], letters, offsets)
 
     threads = min(get_num_threads(), 8)
-    with path.open("wb") as file, ThreadPoolExecutor(threads) as pool:
+    with path.open("wb") as file:
         sizes = "".join(f"ngram {n}={len(order.keys)}\n" for n, order in enumerate(model.orders, 1))
         file.write(f"\\data\\\n{sizes}".encode())
         for n, order in enumerate(model.orders, 1):
             file.write(f"\n\\{n}-grams:\n".encode())
-            waiting: deque[Future[Bytes]] = deque()
-            for start in range(0, len(order.keys), _LINES):
-                waiting.append(pool.submit(lines, n, slice(start, start + _LINES)))
-                if len(waiting) > 2 * threads:
-                    file.write(waiting.popleft().result().data)
-            file.writelines(future.result().data for future in waiting)
+            parts = ((n, slice(start, start + _LINES)) for start in range(0, len(order.keys), _LINES))
+            file.writelines(text.data for text in in_threads(lines, parts, threads))
         file.write(b"\n\\end\\\n")
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from nlgbench import CountMetric, TestSet
 from nlgbench.metric import Array, ratio
+from nlgbench.tokens import ngrams
 from nlgbench_tasks.reviews.metrics import needs
 from nlgbench_tasks.reviews.metrics.training import HASHES, hashes
 from nlgbench_tasks.reviews.normalising import normalise
@@ -40,13 +41,13 @@ class Copied(_Share):
 
     @cached_property
     def _runs(self) -> dict[str, set[tuple[str, ...]]]:
-        return {text: set(_runs(_words(normalise(text)))) for text in set(self.descriptions)}
+        return {text: set(ngrams(_words(normalise(text)), _RUN)) for text in set(self.descriptions)}
 
     def counts(self, outputs: Sequence[str]) -> Array:
         rows = []
         for output, description in zip(outputs, self.descriptions, strict=True):
             words, known = _words(output if self.test_set.tokenised else normalise(output)), self._runs[description]
-            starts = [start for start, run in enumerate(_runs(words)) if run in known]
+            starts = [start for start, run in enumerate(ngrams(words, _RUN)) if run in known]
             rows.append((len({start + step for start in starts for step in range(_RUN)}), len(words)))
         return np.array(rows, dtype=np.float64)
 
@@ -71,7 +72,3 @@ class Repeated(_Share):
 def _words(text: str) -> list[str]:
     # Without punctuation, so that a moved comma does not hide a copy.
     return [token for token in text.split() if token.isalpha() or _HAS_LETTER(token)]
-
-
-def _runs(words: list[str]) -> list[tuple[str, ...]]:
-    return list(zip(*(words[step:] for step in range(_RUN)), strict=False))
