@@ -1,7 +1,7 @@
 """The speed targets for one H100, at the thesis's sizes, in one table.
 
     python perf/gpu.py                                          every row
-    python perf/gpu.py train-att                                only this, of train-conc, train-att and generate
+    python perf/gpu.py train-att                                only this, of train-conc, train-att, graphs and generate
     python perf/gpu.py --device cpu --steps 3 --inputs 8        try the script; the targets do not apply
 
 It needs only what training imports, and installs nothing. JoeyNMT 2.3 is compared too if it can be imported.
@@ -25,6 +25,9 @@ def rows(device: str, steps: int, inputs: int) -> dict[str, Row]:
     return {
         "train-conc": Row(*training, "--system", "lstm-conc", seconds=60, speed=2, gigabytes=GIGABYTES),
         "train-att": Row(*training, *joey, "--system", "lstm-att", seconds=180, speed=5, gigabytes=GIGABYTES),
+        "graphs": Row(
+            *training, *joey, "--system", "lstm-att", "--cuda-graphs", seconds=180, speed=5, gigabytes=GIGABYTES
+        ),
         "generate": Row(*generating, seconds=5, speed=5, gigabytes=GIGABYTES),
     }
 

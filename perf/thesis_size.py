@@ -36,10 +36,10 @@ def corpus(count: int, device: str, seed: int = 0, dtype: torch.dtype = torch.fl
     return Corpus(sources, texts(review_lengths(random, count), SIZES.target), np.arange(count))
 
 
-def model(system: str, device: str) -> tuple[Generator, Settings]:
+def model(system: str, device: str, **changes: object) -> tuple[Generator, Settings]:
     """An untrained model with the `paper` preset."""
     name, architecture = SYSTEMS[system]
     module = import_module(f"nlgbench_plugins.{name}")
-    config = module.system().settings(**module.system().presets["paper"])
+    config = module.system().settings(**module.system().presets["paper"], **changes)
     torch.manual_seed(0)
     return getattr(module, architecture)(config, SIZES).to(device), config

@@ -124,7 +124,9 @@ def _placed(embedded: Tensor, start: int) -> Tensor:
     """Add sinusoids of each word's position, so that no length is too long."""
     _, words, width = embedded.shape
     positions = torch.arange(start, start + words, device=embedded.device, dtype=embedded.dtype)
-    angles = positions[:, None] * 10_000 ** (torch.arange(0, width, 2).to(embedded) / -width)
+    angles = positions[:, None] * 10_000 ** (
+        torch.arange(0, width, 2, device=embedded.device, dtype=embedded.dtype) / -width
+    )
     return embedded + torch.cat([angles.sin(), angles.cos()], 1)
 
 

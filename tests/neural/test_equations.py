@@ -8,7 +8,7 @@ import torch
 
 from nlgbench import Example
 from nlgbench_plugins.lda_conc import _with_topics
-from nlgbench_plugins.neural import Generator, Trained, attention, loss
+from nlgbench_plugins.neural import Generator, Trained, attention, loss, recurrence
 from nlgbench_plugins.neural.attention import _Layer
 from nlgbench_plugins.neural.encoder import LstmEncoder
 from nlgbench_plugins.neural.topics import Topics
@@ -154,7 +154,7 @@ def assert_same_loss_and_gradients(model, tuned, plain):
 def test_the_tuned_path_gives_the_loss_and_gradients_of_the_equations(name, trial, monkeypatch, device):
     model, batch = untrained(trial(name), device, dropout=0.0)
     monkeypatch.setattr(loss, "CPU_CHUNK", 4 * model.output.out_features)
-    monkeypatch.setattr(attention, "CPU_BLOCK", 2 * batch.source.words.ids.shape[1] * 16)  # two rows
+    monkeypatch.setattr(recurrence, "CPU_BLOCK", 2 * batch.source.words.ids.shape[1] * 16)  # two rows
     tuned, count = model.loss(batch)
     plain = plain_losses(name, model, batch)
     assert count == batch.target.mask.sum() - 3

@@ -192,3 +192,26 @@ def test_a_limit_keeps_exactly_that_many_texts_spread_over_the_examples():
         kept = cut(examples, limit)
         assert sum(len(example.references) for example in kept) == min(limit, sum(sizes))
         assert len(kept) == min(limit, len(sizes))
+
+
+def test_the_command_under_a_board_asks_for_all_of_a_row_s_outputs(lab):
+    lab.system("mine")
+    start = "bench run mine --dataset toy --plugin mine_system.py"
+    for arguments, ending in [
+        ({"dev_only": True}, " --dev-only"),
+        ({}, ""),
+        ({"swap": True}, " --swap"),
+        ({}, " --swap"),
+    ]:
+        assert nlgbench.run("mine", **arguments).results[0].commands[-1] == start + ending
+
+
+def test_a_credit_in_bench_toml_reaches_the_published_pages_as_text(lab):
+    lab.system("mine")
+    lab.configure('[Credits]\nToy = "By *Ann* <b>."')
+    assert lab.bench("run", "mine").returncode == lab.bench("publish", "site").returncode == 0
+    for page in ("README.md", "toy/README.md"):
+        assert r"By \*Ann\* &lt;b&gt;." in Path("site", page).read_text()
+    lab.configure("[credits]\ntoy = 3")
+    with pytest.raises(BenchError, match="in quotes"):
+        nlgbench.leaderboard()

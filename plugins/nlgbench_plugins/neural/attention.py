@@ -1,28 +1,22 @@
-"""An LSTM that attends to its input at each step (Gete 2018, equations 9 to 13 and 15 to 19).
-
-The context depends on the last state, so no fused LSTM kernel applies. Left to autograd, each step would add a full
-matrix to every weight's gradient and keep a (batch, words, units) tensor. So the backward pass is written out: it makes
-one product for each weight's gradient, after the loop. Below, tensors have the step as their first dimension.
-"""
-
-from typing import Any
+"""An LSTM that attends to its input at each step (Gete 2018, equations 9 to 13 and 15 to 19)."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from nlgbench_plugins.neural.graphs import Graphs
 from nlgbench_plugins.neural.hardware import product_dtype
 from nlgbench_plugins.neural.model import State
+from nlgbench_plugins.neural.recurrence import Recurrence, negative_powers
 
-# Numbers in the largest block of keys that a CPU works on at once, so that it stays in the cache.
-CPU_BLOCK = 2**18
 # From this many units on, the compiled energies save more time than loading numba takes.
 MANY_UNITS = 256
 
 
 class Attention(nn.Module):
-    def __init__(self, given: int, attended: int, units: int) -> None:
+    def __init__(self, given: int, attended: int, units: int, graphs: bool = False) -> None:
         super().__init__()
+        self.graphs = Graphs() if graphs else None
         self.key = nn.Linear(attended, units, bias=False)  # W_he
         self.query = nn.Linear(units, units, bias=False)  # W_se
         self.energy = nn.Linear(units, 1, bias=False)  # W_oe
@@ -33,7 +27,7 @@ class Attention(nn.Module):
         keys = self.key(attended)
         state = {"keys": keys, "values": attended, "mask": mask}
         if keys.is_cpu and keys.dtype == torch.float64 and keys.shape[2] >= MANY_UNITS:
-            state["powers"] = _powers(2 * keys.detach())
+            state["powers"] = negative_powers(2 * keys.detach())
         return state
 
     def forward(
@@ -55,170 +49,14 @@ class Attention(nn.Module):
             layers += [added, from_input.to(quick), from_hidden.to(quick), hidden[depth], cells[depth]]
         keys, values = (state[name].to(exact).contiguous() for name in ("keys", "values"))
         looks = [self.query.weight.to(quick), self.energy.weight[0], keys, values]
+        dropout, powers = lstm.dropout if self.training else 0.0, state.get("powers")
+
+        def loop(padding: Tensor, *tensors: Tensor) -> tuple[Tensor, ...]:
+            return Recurrence.apply(dropout, padding, powers, *tensors)
+
         with torch.autocast(given.device.type, enabled=False):
-            dropout = lstm.dropout if self.training else 0.0
-            fixed = dropout, ~state["mask"], state.get("powers")
-            states, contexts, hidden, cells = _Recurrence.apply(*fixed, *looks, *layers)
+            arguments = ~state["mask"], *looks, *layers
+            results = self.graphs(loop, arguments) if self.graphs and self.training else loop(*arguments)
+            states, contexts, hidden, cells = results
         features = torch.cat([states.transpose(0, 1), contexts.transpose(0, 1), given.to(quick)], 2)
         return self.merge(features), hidden, cells
-
-
-class _Looks:
-    """Equations 15 to 17. tanh(x) is 2 sigmoid(2x) - 1, which is several times as fast, and a softmax ignores the 1."""
-
-    def __init__(self, steps: int, rows: int, padding: Tensor, powers: Tensor | None, *tensors: Tensor) -> None:
-        self.query, energy, keys, self.values = tensors
-        self.padding, self.powers, self.energy, self.keys = padding, powers, 2 * energy, keys
-        beams = rows // len(keys)  # 1 but in a beam search, so the backward pass counts on that
-        self.queries = keys.new_empty(steps, len(keys), beams, keys.shape[2])
-        self.weights = keys.new_empty(steps, len(keys), beams, keys.shape[1])
-        self.blocks = _blocks(padding, keys, beams)
-
-    def forward(self, step: int, state: Tensor) -> Tensor:
-        self.queries[step].flatten(0, 1).copy_(functional.linear(state, self.query).mul_(2))
-        energies = self._energies(step).masked_fill_(self.padding[:, None], -torch.inf)
-        return torch.bmm(torch.softmax(energies, 2, out=self.weights[step]), self.values).flatten(0, 1)
-
-    def _energies(self, step: int) -> Tensor:
-        if self.powers is not None:
-            from nlgbench_plugins.neural.energies import energies
-
-            given = _powers(self.queries[step]), self.powers, self.energy, self.padding
-            return torch.from_numpy(energies(*(each.numpy() for each in given)))
-        result = torch.empty_like(self.weights[step])
-        for inputs, words in self.blocks:
-            result[inputs, :, words] = self._squashed(step, (inputs, words)) @ self.energy
-        return result
-
-    def _squashed(self, step: int, block: tuple[slice, slice]) -> Tensor:
-        """(inputs, beams, words, units)"""
-        return torch.add(self.queries[step, block[0], :, None], self.keys[block][:, None], alpha=2).sigmoid_()
-
-    def turn(self) -> None:
-        """Get ready for the backward pass."""
-        self.of_queries = self.query.new_empty(self.queries[:, :, 0].shape)
-        self.of_contexts = self.values.new_empty(*self.queries.shape[:3], self.values.shape[2])
-        self.of_energy, self.of_keys = torch.zeros_like(self.energy), torch.zeros_like(self.keys)
-        self.slope = 2 * self.energy
-
-    def backward(self, step: int, of_context: Tensor) -> Tensor:
-        """From the context's gradient to that of the state which asked for it."""
-        weights = self.weights[step]
-        of_energies = torch.bmm(self.of_contexts[step].copy_(of_context[:, None]), self.values.mT).mul_(weights)
-        of_energies.addcmul_(weights, of_energies.sum(2, keepdim=True), value=-1)
-        for block in self.blocks:
-            squashed, of_some = self._squashed(step, block)[:, 0], of_energies.mT[block]
-            self.of_energy.addmv_(squashed.flatten(0, 1).T, of_some.flatten())
-            torch.ops.aten.sigmoid_backward.grad_input(of_some, squashed, grad_input=squashed)
-            self.of_keys[block].add_(squashed)
-            self.of_queries[step, block[0]] = squashed.sum(1).mul_(self.slope)
-        return self.of_queries[step] @ self.query
-
-    def gradients(self, states: Tensor) -> list[Tensor]:
-        of_values = torch.bmm(self.weights[:, :, 0].permute(1, 2, 0), self.of_contexts[:, :, 0].transpose(0, 1))
-        return [_outer(self.of_queries, states), 2 * self.of_energy, self.of_keys.mul_(self.slope), of_values]
-
-
-class _Layer:
-    """Equations 9 to 13. `added` is the part of the gates that is known beforehand: (steps, batch, 4 * units)."""
-
-    def __init__(
-        self, dropout: float, added: Tensor, from_input: Tensor, from_hidden: Tensor, hidden: Tensor, cell: Tensor
-    ) -> None:
-        self.added, self.from_input, self.from_hidden = added, from_input, from_hidden
-        self.inputs = added.new_empty(*added.shape[:2], from_input.shape[1])
-        self.kept = torch.empty_like(self.inputs).bernoulli_(1 - dropout).div_(1 - dropout) if dropout else None
-        self.gates = cell.new_empty(added.shape)
-        self.hidden, self.cells = (like.new_empty(len(added) + 1, *cell.shape) for like in (added, cell))
-        self.hidden[0], self.cells[0] = hidden, cell
-
-    def forward(self, step: int, below: Tensor) -> Tensor:
-        inputs = self.inputs[step].copy_(below if self.kept is None else below * self.kept[step])
-        sums = functional.linear(inputs, self.from_input, self.added[step])
-        sums = functional.linear(self.hidden[step], self.from_hidden, sums)
-        admit, forget, candidate, show = self.gates[step].copy_(sums).chunk(4, 1)
-        cell = torch.mul(forget.sigmoid_(), self.cells[step], out=self.cells[step + 1])
-        cell.addcmul_(admit.sigmoid_(), candidate.tanh_())
-        return self.hidden[step + 1].copy_(cell.tanh().mul_(show.sigmoid_()))
-
-    def turn(self, of_hidden: Tensor, of_cell: Tensor) -> None:
-        """Get ready for the backward pass: every slope that no gradient enters, for all steps at once."""
-        admit, self.forget, candidate, show = self.gates.chunk(4, 2)
-        squashed = self.cells[1:].tanh()
-        through_sigmoid, through_tanh = torch.ops.aten.sigmoid_backward, torch.ops.aten.tanh_backward
-        slopes = [
-            through_sigmoid(candidate, admit),
-            through_sigmoid(self.cells[:-1], self.forget),
-            through_tanh(admit, candidate),
-            through_sigmoid(squashed, show),
-        ]
-        self.slopes, self.cell_slopes = torch.cat(slopes, 2), through_tanh(show, squashed)
-        self.of_sums = self.added.new_empty(self.added.shape)
-        self.of_hidden, self.of_cell = of_hidden, of_cell
-
-    def backward(self, step: int, of_output: Tensor) -> Tensor:
-        """From the output's gradient to the input's."""
-        of_output = (of_output + self.of_hidden).to(self.cells.dtype)
-        of_cell = torch.addcmul(self.of_cell, of_output, self.cell_slopes[step])
-        of_sums = self.of_sums[step].copy_(torch.cat([of_cell, of_cell, of_cell, of_output], 1).mul_(self.slopes[step]))
-        self.of_hidden, self.of_cell = of_sums @ self.from_hidden, of_cell.mul_(self.forget[step])
-        of_input = of_sums @ self.from_input
-        return of_input if self.kept is None else of_input.mul_(self.kept[step])
-
-    def gradients(self) -> list[Tensor]:
-        of_weights = [_outer(self.of_sums, self.inputs), _outer(self.of_sums, self.hidden[:-1])]
-        return [self.of_sums, *of_weights, self.of_hidden, self.of_cell]
-
-
-class _Recurrence(torch.autograd.Function):
-    """`tensors` are the four of `_Looks`, and then the five of each `_Layer`."""
-
-    @staticmethod
-    def forward(
-        ctx: Any, dropout: float, padding: Tensor, powers: Tensor | None, *tensors: Tensor
-    ) -> tuple[Tensor, ...]:
-        starts = range(4, len(tensors), 5)
-        layers = [_Layer(dropout if depth else 0.0, *tensors[start : start + 5]) for depth, start in enumerate(starts)]
-        steps, top = len(layers[0].added), layers[-1]
-        looks = _Looks(steps, top.added.shape[1], padding, powers, *tensors[:4])
-        for step in range(steps):
-            signal = looks.forward(step, top.hidden[step])
-            for layer in layers:
-                signal = layer.forward(step, signal)
-        ctx.looks, ctx.layers = looks, layers
-        hidden, cells = zip(*((layer.hidden[-1], layer.cells[-1]) for layer in layers), strict=True)
-        return top.hidden[1:], layers[0].inputs.clone(), torch.stack(hidden), torch.stack(cells)
-
-    @staticmethod
-    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
-        of_states, of_contexts, of_hidden, of_cells = gradients
-        looks, layers, top = ctx.looks, ctx.layers, ctx.layers[-1]
-        del ctx.looks, ctx.layers
-        looks.turn()
-        for depth, layer in enumerate(layers):
-            layer.turn(of_hidden[depth], of_cells[depth])
-        for step in reversed(range(len(of_states))):
-            signal = of_states[step]
-            for layer in reversed(layers):
-                signal = layer.backward(step, signal)
-            top.of_hidden += looks.backward(step, signal.add_(of_contexts[step]))
-        of_layers = (gradient for layer in layers for gradient in layer.gradients())
-        return None, None, None, *looks.gradients(top.hidden[:-1]), *of_layers
-
-
-def _blocks(padding: Tensor, keys: Tensor, beams: int) -> list[tuple[slice, slice]]:
-    """The rows and words of each block of keys. Each ends with its own longest input, so less padding is worked on."""
-    if not keys.is_cpu or beams * keys.numel() <= CPU_BLOCK:
-        return [(slice(None), slice(None))]
-    lengths, size = (~padding).sum(1).tolist(), max(1, CPU_BLOCK // (beams * keys[0].numel()))
-    return [(slice(row, row + size), slice(max(lengths[row : row + size]))) for row in range(0, len(keys), size)]
-
-
-def _powers(doubled: Tensor) -> Tensor:
-    """exp(-x), kept within bounds in which the product of two is a normal float64."""
-    return doubled.clamp(-350, 350).neg_().exp_()
-
-
-def _outer(of_outputs: Tensor, inputs: Tensor) -> Tensor:
-    """A weight's gradient, summed over steps and rows."""
-    return of_outputs.flatten(0, 1).T @ inputs.flatten(0, 1)

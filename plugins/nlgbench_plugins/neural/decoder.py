@@ -6,8 +6,9 @@ import torch
 from torch import Tensor, nn
 
 from nlgbench_plugins.neural.attention import Attention
-from nlgbench_plugins.neural.corpus import Source
+from nlgbench_plugins.neural.corpus import Batch, Source
 from nlgbench_plugins.neural.encoder import embedding, lstm
+from nlgbench_plugins.neural.graphs import bucketed
 from nlgbench_plugins.neural.model import Generator, Sizes, State, last_real
 from nlgbench_plugins.neural.settings import Settings
 
@@ -29,12 +30,15 @@ class LstmGenerator(Generator):
         given = config.embedding + sizes.features + every_step
         self.embedding = embedding(sizes.target, config.embedding)
         self.lstm = lstm(given + attended, config.units, config.layers, config.dropout)
-        self.attention = Attention(given, attended, config.units) if attended else None
+        self.attention = Attention(given, attended, config.units, config.cuda_graphs) if attended else None
         self.per_input = ("keys", "powers", "values", "mask") if attended else ()
         self.output = nn.Linear(config.units, sizes.target)
 
     def condition(self, source: Source) -> Condition:
         raise NotImplementedError(f"{type(self).__name__} has no condition method")
+
+    def loss(self, batch: Batch) -> tuple[Tensor, int]:
+        return super().loss(bucketed(batch) if self.attention and self.attention.graphs else batch)
 
     def encode(self, source: Source) -> State:
         condition = self.condition(source)

@@ -38,6 +38,7 @@ class Settings(Training):
     units: int = setting(128, "Units in a layer of the decoder.")
     layers: int = setting(2, "Layers of the decoder.")
     dropout: float = setting(0.2, "Share of units dropped in training.")
+    cuda_graphs: bool = setting(False, "Train an attending LSTM from CUDA graphs. It has not yet run on a GPU.")
     temperature: float = setting(0.3, "Of sampling; 0 always takes the likeliest word.", decoding=True)
     beam: int = setting(1, "Above 1, beam search of this width takes the place of sampling.", decoding=True)
     length_penalty: float = setting(0.0, "A beam ranks texts by log-probability / length ** this.", decoding=True)
