@@ -4,7 +4,7 @@
     python perf/cpu.py beam help                        only these
 
 Beside a peer: train-att, train-conc, greedy, beam, e2e, bleu, meteor, language-model, read
-Waits:         help, score, nothing-to-do, demo, tests, prepare
+Waits:         help, score, demo, nothing-to-do, tests, prepare
 Growth:        scoring-growth, training-growth
 
 The scorers need Java, and lmplz needs cmake, a C++ compiler and Boost. Run nothing else meanwhile.
@@ -30,8 +30,8 @@ def rows(e2e: Path | None, reviews: Path | None, generated: Path) -> dict[str, R
         "read": Row("prepare.py", "race", generated, speed=2, gigabytes=4),
         "help": Row("waits.py", "help", seconds=0.4),
         "score": Row("waits.py", "score", e2e, seconds=3),
-        "nothing-to-do": Row("waits.py", "nothing-to-do", seconds=5),
         "demo": Row("waits.py", "demo", seconds=240),
+        "nothing-to-do": Row("waits.py", "nothing-to-do", seconds=5),
         "tests": Row("waits.py", "tests", seconds=300),
         "prepare": Row("prepare.py", "whole", generated, seconds=600, gigabytes=8),
         "scoring-growth": Row("scoring_growth.py", reviews, growth=10),

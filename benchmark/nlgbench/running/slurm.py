@@ -51,7 +51,7 @@ class Slurm:
             if type(value) is not KEYS[key][0]:
                 raise BenchError(f"bench.toml: [slurm] {key} cannot be {value!r}. It takes {EXAMPLES[KEYS[key][0]]}.")
         if not find_spec("submitit"):
-            raise BenchError('--on slurm needs submitit. Install it with: pip install "nlgbench[slurm]"')
+            raise BenchError('--on slurm needs submitit. In a clone of nlgbench, run: pip install ".[slurm]"')
         if not shutil.which("sbatch"):
             raise BenchError("--on slurm needs sbatch, which is not on PATH. Run this on the cluster's login node.")
         self.parameters = {"time": DEFAULT_MINUTES, **{KEYS[key][1]: value for key, value in table.items() if value}}

@@ -10,5 +10,5 @@ def require(library: str, system: str) -> None:
     if find_spec(library) is None:
         raise BenchError(
             f"the system {system} needs the {library} package, which is not installed.\n"
-            f'Install it with: pip install "nlgbench[{system}]"'
+            f'In a clone of nlgbench, run: pip install ".[{system}]"'
         )
