@@ -55,9 +55,9 @@ def load_config() -> Config:
     )
 
 
-def plugin_files(named: Sequence[Path | str] | None) -> list[Path | str]:
+def plugin_files(named: Sequence[Path | str] | None) -> list[Path]:
     """Those in bench.toml, and those that a command names."""
-    return [*load_config().plugins, *(named or ())]
+    return [*load_config().plugins, *map(Path, named or ())]
 
 
 def _lower_keys(table: Any, place: str) -> dict[str, Any]:

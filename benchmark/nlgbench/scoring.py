@@ -1,10 +1,10 @@
 """Scoring any outputs against any references, with no workspace."""
 
 from collections.abc import Sequence
-from os import PathLike
 from pathlib import Path
 
 from nlgbench.board import Board, Entrant
+from nlgbench.config import plugin_files
 from nlgbench.data import Input
 from nlgbench.errors import BenchError, unknown
 from nlgbench.files import UTF8
@@ -33,7 +33,7 @@ def score(
     metrics: str | Sequence[str] | None = None,
     task: str | None = None,
     baseline: str | None = None,
-    plugins: Sequence[str | PathLike[str]] = (),
+    plugins: Sequence[Path | str] = (),
     resamples: int = 1000,
     encoding: str = UTF8,
 ) -> Board:
@@ -46,10 +46,10 @@ def score(
         metrics: their names. By default the five official ones, or the task's, and those that plugins add.
         task: the task whose normalising, tokens, clusters and metrics to follow.
         baseline: the name or file of the system that `*` compares with.
-        plugins: Python files with further metrics or tasks.
+        plugins: Python files with further metrics or tasks, beside those in bench.toml.
     """
-    plugin_files = [Path(file) for file in plugins]
-    rules = Official() if task is None else load_task(task, plugin_files)
+    code = plugin_files(plugins)
+    rules = Official() if task is None else load_task(task, code)
     examples, source = given_references(references, encoding)
     inputs = [example.input for example in examples]
     systems, files = given_outputs(outputs, inputs, source, encoding)
@@ -63,7 +63,7 @@ def score(
         baseline = files[Path(baseline)]
 
     normalised = [[rules.normalise(text) for text in example.references] for example in examples]
-    built = _metrics(metrics, rules, TestSet(inputs, normalised, rules.tokenised), plugin_files)
+    built = _metrics(metrics, rules, TestSet(inputs, normalised, rules.tokenised), code)
     runs = [[rules.normalise(text) for text in run] for seeds in systems.values() for run in seeds]
     counted = {metric.name: iter(measure(metric, runs)) for metric in built}
     rows = [

@@ -215,3 +215,8 @@ def test_a_credit_in_bench_toml_reaches_the_published_pages_as_text(lab):
     lab.configure("[credits]\ntoy = 3")
     with pytest.raises(BenchError, match="in quotes"):
         nlgbench.leaderboard()
+
+
+def test_scoring_finds_the_plugins_in_bench_toml(empty_lab):
+    board = nlgbench.score({"mine": ["A", "b"]}, [["A"], ["B"]], task="shout")
+    assert board.systems["mine"]["exact"].score == 50
