@@ -9,8 +9,8 @@ import torch
 from nlgbench import Example
 from nlgbench_plugins.lda_conc import _with_topics
 from nlgbench_plugins.neural import Generator, Trained, attention, loss, recurrence
-from nlgbench_plugins.neural.attention import _Layer
 from nlgbench_plugins.neural.encoder import LstmEncoder
+from nlgbench_plugins.neural.recurrence import _Layer
 from nlgbench_plugins.neural.topics import Topics
 
 
