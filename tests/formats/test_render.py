@@ -196,3 +196,11 @@ def test_numbers_in_words():
     assert [magnitude(count) for count in (950, 999_999, 12_345_678)] == ["950", "1M", "12.3M"]
     assert [duration(seconds) for seconds in (0.52, 42.4, 600, 72_000)] == ["0.5 s", "42 s", "10.0 min", "20.0 h"]
     assert [p_value(p) for p in (1e-9, 0.0123, 0.0498, 1)] == ["p < 0.001", "p = 0.012", "p = 0.04980", "p = 1.00"]
+
+
+def test_signatures_that_differ_name_a_whole_dataset_once_and_else_its_boards(board):
+    places = [("a", "test", "one"), ("a", "dev", "one"), ("b", "test", "one"), ("b", "dev", "other")]
+    text = render(
+        [replace(board, dataset=d, test_set=t, signature=s, synthetic=False) for d, t, s in places], "markdown"
+    )
+    assert text.endswith("| Statistics (a, b / test) | one |\n| Statistics (b / dev) | other |")

@@ -79,15 +79,21 @@ def _notes(board: Board) -> list[str]:
 
 def signature_grid(boards: Sequence[Board]) -> Grid:
     """Each signature once. Where boards differ in one, it says which of them it is for."""
-    found: dict[str, dict[str, list[str]]] = {}
+    found: dict[str, dict[str, list[Board]]] = {}
     for board in boards:
-        signed = [(column.label, column.signature) for column in shown_columns(board)]
-        for label, signature in [*signed, ("Statistics", board.signature)]:
-            found.setdefault(label, {}).setdefault(signature, []).append(wording.title(board))
+        for column in shown_columns(board):
+            found.setdefault(column.label, {}).setdefault(column.signature, []).append(board)
+    for board in boards:
+        found.setdefault("Statistics", {}).setdefault(board.signature, []).append(board)
+
+    def named(some: Sequence[Board]) -> str:
+        split = {board.dataset for board in boards if not any(board is one for one in some)}
+        return ", ".join(dict.fromkeys(wording.title(b) if b.dataset in split else b.dataset for b in some))
+
     rows = [
-        [f"{label} ({', '.join(titles)})" if len(signatures) > 1 else label, signature]
+        [f"{label} ({named(some)})" if len(signatures) > 1 else label, signature]
         for label, signatures in found.items()
-        for signature, titles in signatures.items()
+        for signature, some in signatures.items()
     ]
     return Grid("", ["Score", "Signature"], rows)
 
