@@ -29,7 +29,12 @@ _PLAIN = str.maketrans(
 
 def normalise(text: str) -> str:
     """Lower-case tokens between single spaces, with `<num>` for numbers. Doing it twice changes nothing."""
-    return " ".join(filter(None, map(_tokens_of, text.split())))
+    return normalise_words(text.split())
+
+
+def normalise_words(words: list[str]) -> str:
+    """`normalise`, of a text that is split at white space already."""
+    return " ".join(filter(None, map(_tokens_of, words)))
 
 
 def _tokenise(word: str) -> str:

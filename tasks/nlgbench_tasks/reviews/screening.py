@@ -1,13 +1,15 @@
 """The tests of length and language on a text (Gete 2018, §4.3.1), on several cores where there are many texts."""
 
+import gc
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from typing import Literal, TypeVar
 
 from nlgbench_tasks.reviews.english import english_share
 from nlgbench_tasks.reviews.markup import plain
-from nlgbench_tasks.reviews.normalising import normalise
+from nlgbench_tasks.reviews.normalising import normalise_words
 
 #: A text is also too long with more characters than this for each word allowed.
 CHARACTERS_A_WORD = 20
@@ -53,7 +55,14 @@ class Screen:
         from joblib import Parallel, cpu_count, delayed
 
         workers = Parallel(min(cpu_count(), _MOST_WORKERS), return_as="generator", batch_size=1)
-        return chain.from_iterable(workers(map(delayed(self._verdicts), chain(first, batches))))
+        return chain.from_iterable(workers(map(delayed(self._in_worker), chain(first, batches), repeat(os.getpid()))))
+
+    def _in_worker(self, rows: list[tuple[Key, str]], parent: int) -> list[tuple[Key, int, str]]:
+        verdicts = self._verdicts(rows)
+        # joblib's workers collect garbage every second, and would spend an eighth of their time on the word lists.
+        if os.getpid() != parent:
+            gc.freeze()
+        return verdicts
 
     def _verdicts(self, rows: list[tuple[Key, str]]) -> list[tuple[Key, int, str]]:
         empty, short, long, foreign = self.reasons
@@ -63,7 +72,7 @@ class Screen:
                 return 0, long
             if len(words) < self.least:
                 return 0, short if words else empty
-            if not (normalised := normalise(text)):
+            if not (normalised := normalise_words(words)):
                 return 0, empty
             if self.english and english_share(normalised) < self.english:
                 return 0, foreign
