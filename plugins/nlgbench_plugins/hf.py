@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from nlgbench import Example, Input, Progress, System, Task, hookimpl, item_seed, setting
-from nlgbench_plugins.neural import Training
+from nlgbench import Example, Input, Progress, System, hookimpl, item_seed, setting
+from nlgbench_plugins.neural import Course, Training, fit, train_hook
 from nlgbench_plugins.neural.corpus import by_length
 from nlgbench_plugins.neural.hardware import memory_set_by
 from nlgbench_plugins.pretrained.answers import Answers, key_of
@@ -43,34 +43,25 @@ def system() -> System:
     return System(name="hf", description=description, settings=Settings, pretrained=True, placeholders=False)
 
 
-@hookimpl
-def train(
-    train_set: Sequence[Example],
-    dev_set: Sequence[Example],
-    model_dir: Path,
-    checkpoint_dir: Path,
-    config: Settings,
-    task: Task,
-    device: str,
-    seed: int,
-    progress: Progress,
-) -> None:
+@train_hook
+def train(course: Course, model_dir: Path) -> None:
     require("transformers", "hf")
-    prompt = Prompt.build(config, BARE if config.finetune else instruction(task), train_set, seed)
+    config: Settings = course.config
+    train_set, seed = course.train_set, course.seed
+    prompt = Prompt.build(config, BARE if config.finetune else instruction(course.task), train_set, seed)
     prompt.save(model_dir)
     if not config.finetune:
         return
-    from nlgbench_plugins.neural import fit
     from nlgbench_plugins.pretrained.finetuning import Learner, corpus
     from nlgbench_plugins.pretrained.hub import Pretrained
 
-    pretrained = Pretrained.load(config.model, config.revision, device, training=True)
+    pretrained = Pretrained.load(config.model, config.revision, course.device, training=True)
     pretrained.learn_to_spell((text for example in train_set for text in example.references), seed)
-    pairs = [(example.input, text) for example in dev_set for text in example.references]
+    pairs = [(example.input, text) for example in course.dev_set for text in example.references]
     pairs.sort(key=lambda pair: item_seed(seed, pair[1]))
     dev = corpus(pretrained, prompt, [Example(input, (text,)) for input, text in pairs[: config.dev_texts]])
     learner, texts = Learner(pretrained), corpus(pretrained, prompt, train_set)
-    fit(learner, texts, dev, config, checkpoint_dir=checkpoint_dir, seed=seed, progress=progress)
+    fit(learner, texts, dev, config, checkpoint_dir=course.checkpoint_dir, seed=seed, progress=course.progress)
     pretrained.save(model_dir / "model")
 
 

@@ -197,5 +197,5 @@ def test_without_its_extra_it_imports_and_says_what_to_install(hook, server, mon
     code = "import sys, nlgbench_plugins.api; assert not {'openai', 'torch'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
     monkeypatch.setitem(sys.modules, "openai", None)
-    with pytest.raises(BenchError, match=r"pip install.*\[api\]"):
+    with pytest.raises(BenchError, match=r'pip install "\.\[api\]"'):
         hook(api.generate, api.Settings(model="m", base_url=server.url), inputs=INPUTS)

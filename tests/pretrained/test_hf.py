@@ -190,5 +190,5 @@ def test_a_model_that_is_unsafe_or_incomplete_is_refused(folders, tmp_path, faul
 
 def test_without_its_extra_it_says_what_to_install(hook, monkeypatch):
     monkeypatch.setitem(sys.modules, "transformers", None)
-    with pytest.raises(BenchError, match=r"pip install.*\[hf\]"):
+    with pytest.raises(BenchError, match=r'pip install "\.\[hf\]"'):
         hook(hf.train, settings("any"))
