@@ -21,7 +21,7 @@ from scoring_inputs import bench_score, review_files, scores
 from timing import race, report, run
 
 from nlgbench.files import UTF8
-from nlgbench.texts.given import given_outputs, given_references
+from nlgbench.tables.texts.arguments import given_outputs, given_references
 
 CORES = os.cpu_count() or 1
 
@@ -64,7 +64,7 @@ def bleu(source: Path, peer: Path, scratch: Path, repeats: dict[str, int]) -> No
 
 def meteor(source: Path, peer: Path, scratch: Path, repeats: dict[str, int]) -> None:
     from nlgbench.metrics.meteor.resources import resource
-    from nlgbench.metrics.ptb import ptb
+    from nlgbench.text.ptb import ptb
 
     outputs, references = review_files(source, scratch, systems=1)
     command = bench_score(outputs, references, "--metrics", "meteor")

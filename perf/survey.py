@@ -21,13 +21,13 @@ from timing import Contender, hardware, race, run
 
 import nlgbench
 from nlgbench import Example, Inapplicable, Progress, TestSet
-from nlgbench.measuring import measure
-from nlgbench.registry import load_metrics, load_task
-from nlgbench.running.bench import Bench
-from nlgbench.running.trying import texts_for
-from nlgbench.storage.dataset import Dataset
-from nlgbench.storage.rows import load_rows
-from nlgbench.storage.workspace import Workspace
+from nlgbench.discovery.registry import load_metrics, load_task
+from nlgbench.metrics.measure import measure
+from nlgbench.runs.bench import Bench
+from nlgbench.runs.generate import texts_for
+from nlgbench.workspace.dataset import Dataset
+from nlgbench.workspace.entries import load_rows
+from nlgbench.workspace.folder import Workspace
 from nlgbench_leaderboard import publish
 
 BENCH = Path(sys.executable).with_name("bench")

@@ -1,7 +1,11 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
+from lab import Lab
+
+import nlgbench
 
 ROOT = Path(__file__).parents[1]
 
@@ -30,3 +34,17 @@ def pytest_runtest_setup(item):
 def _terminal_width(monkeypatch):
     """Tables are laid out for the terminal's width, which must not be that of whoever runs the tests."""
     monkeypatch.setenv("COLUMNS", "120")
+
+
+@pytest.fixture
+def empty_lab(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("BENCH_WORKSPACE", raising=False)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    return Lab(tmp_path)
+
+
+@pytest.fixture
+def lab(empty_lab):
+    nlgbench.prepare("shout", name="toy")
+    return empty_lab

@@ -4,7 +4,7 @@ import numpy as np
 from markdown_it import MarkdownIt
 
 from nlgbench import Input, MeanMetric, TestSet
-from nlgbench.board import Entrant
+from nlgbench.api.board import Entrant
 from nlgbench.statistics import Measured, compare
 
 HOSTILE = [

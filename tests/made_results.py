@@ -6,8 +6,8 @@ import numpy as np
 from made_boards import counts, metric
 
 from nlgbench import Example, Input, Table
-from nlgbench.board import Absent, Entrant
-from nlgbench.results import Items, Results, RunRecord, Sweep
+from nlgbench.api.board import Absent, Entrant
+from nlgbench.api.results import Items, Results, RunRecord, Sweep
 from nlgbench.statistics import Measured, compare
 
 ITEMS = 30

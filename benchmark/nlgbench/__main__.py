@@ -1,3 +1,3 @@
-from nlgbench.cli import main
+from nlgbench.cli.app import main
 
 main()

@@ -4,9 +4,9 @@ from hashlib import sha256 as digest
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from nlgbench.errors import BenchError
+from nlgbench.api.errors import BenchError
+from nlgbench.api.progress import Progress
 from nlgbench.files import cache_folder, replacing
-from nlgbench.progress import Progress
 
 
 def download(url: str, progress: Progress, *, sha256: str | None = None, way_out: str = "") -> Path:

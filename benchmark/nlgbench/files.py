@@ -1,10 +1,15 @@
 """Writing that a crash or a full disk cannot leave half done."""
 
+import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 from secrets import token_hex
+from typing import Any
+
+from nlgbench.api.errors import BenchError
 
 #: The default encoding of what users bring: UTF-8, with or without a byte-order mark.
 UTF8 = "utf-8-sig"
@@ -27,6 +32,20 @@ def write_whole(path: Path, content: str | bytes) -> None:
     """Write all of `content` to `path`, or leave the file as it was."""
     with replacing(path) as temporary:
         temporary.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def write_json(path: Path, value: object) -> None:
+    write_whole(path, json.dumps(value, default=asdict, indent=1))
+
+
+def read_json(path: Path) -> Any:
+    """The file's value, or None where there is no such file."""
+    try:
+        return json.loads(path.read_bytes())
+    except FileNotFoundError:
+        return None
+    except ValueError as error:
+        raise BenchError(f"{path} is damaged ({error}). Delete it, and run the command again.") from error
 
 
 def flush(path: Path) -> None:

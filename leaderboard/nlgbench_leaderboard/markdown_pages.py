@@ -7,12 +7,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from nlgbench.board import Board
+from nlgbench import Board, Items, Results
 from nlgbench.formats import wording
 from nlgbench.formats.document import Block, Grid, Heading, Paragraph
 from nlgbench.formats.layout import board_blocks, board_details
 from nlgbench.formats.markdown import escape, write
-from nlgbench.results import Items, Results
 from nlgbench_leaderboard import sections
 
 if TYPE_CHECKING:

@@ -10,10 +10,10 @@ import typer
 
 import nlgbench_leaderboard
 from nlgbench import hookimpl
-from nlgbench.flags import DEFAULT_WORKSPACE, PluginFlag, WorkspaceFlag
+from nlgbench.cli.flags import DEFAULT_WORKSPACE, PluginFlag, WorkspaceFlag
 
 if TYPE_CHECKING:
-    from nlgbench.results import Results
+    from nlgbench import Results
 
 
 @hookimpl

@@ -9,10 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from nlgbench import Table
-from nlgbench.board import Absent, Board, Entrant
-from nlgbench.results import Results, RunRecord, Sweep
-from nlgbench.settings import shown
+from nlgbench import Absent, Board, Entrant, Results, RunRecord, Sweep, Table, shown
 
 WITHHELD = "WITHHELD"
 

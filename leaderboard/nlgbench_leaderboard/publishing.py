@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from nlgbench import BenchError
+from nlgbench import BenchError, Results
 from nlgbench.formats import render
 from nlgbench.formats.spreadsheet import pairs_csv
-from nlgbench.results import Results
 from nlgbench_leaderboard.markdown_pages import dataset_page, index_page
 from nlgbench_leaderboard.privacy import public
 from nlgbench_leaderboard.report import Report, file_names

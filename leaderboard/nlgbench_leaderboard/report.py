@@ -7,8 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
-from nlgbench import item_seed
-from nlgbench.results import Items, Results
+from nlgbench import Items, Results, item_seed
 from nlgbench_leaderboard.plots import Plot, draw
 
 

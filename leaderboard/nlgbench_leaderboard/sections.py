@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 
+from nlgbench import Results, RunRecord
 from nlgbench.formats import wording
 from nlgbench.formats.document import Block, Grid, Notes, Paragraph
 from nlgbench.formats.layout import signature_grid, table_grid
-from nlgbench.results import Results, RunRecord
 
 
 def title(results: Results) -> str:

@@ -7,8 +7,8 @@ from hashlib import blake2b
 from pathlib import Path
 
 import nlgbench.formats
+from nlgbench import Results
 from nlgbench.files import replacing, write_whole
-from nlgbench.results import Results
 from nlgbench_leaderboard.markdown_pages import workspace_page
 
 WEB_PAGE = "leaderboard.html"

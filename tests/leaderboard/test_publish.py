@@ -16,7 +16,7 @@ from typer.testing import CliRunner
 
 import nlgbench
 from nlgbench import BenchError, Table
-from nlgbench.results import Sweep
+from nlgbench.api.results import Sweep
 from nlgbench_leaderboard import report
 from nlgbench_leaderboard.folder import MANIFEST, replace_own_files
 from nlgbench_leaderboard.plugin import commands, write_pages

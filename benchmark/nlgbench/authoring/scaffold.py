@@ -6,9 +6,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from string import Template
 
-from nlgbench.errors import BenchError
-from nlgbench.sources import installed
-from nlgbench.storage.records import checked_name
+from nlgbench.api.errors import BenchError
+from nlgbench.api.system import checked_name
+from nlgbench.discovery.sources import installed
 
 
 def new(name: str, folder: Path | str | None = None) -> Path:

@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 import nlgbench
-from nlgbench.cli.parsing import DeviceFlag, SetFlag, TimeoutFlag, settings_from
-from nlgbench.flags import PluginFlag
+from nlgbench.cli.flags import PluginFlag
+from nlgbench.cli.options import DeviceFlag, SetFlag, TimeoutFlag, settings_from
 
 
 def new(

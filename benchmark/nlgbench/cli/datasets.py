@@ -7,13 +7,13 @@ from typing import Annotated, Any
 import typer
 
 import nlgbench
-from nlgbench.cli.parsing import DatasetFlag, run_with_options
-from nlgbench.cli.showing import print_boards, print_tables
-from nlgbench.config import plugin_files
-from nlgbench.errors import unknown
+from nlgbench.api.errors import unknown
+from nlgbench.cli.boards import print_boards, print_tables
+from nlgbench.cli.flags import DEFAULT_WORKSPACE, EncodingFlag, PluginFlag, WorkspaceFlag
+from nlgbench.cli.options import DatasetFlag, run_with_options
+from nlgbench.discovery.config import plugin_files
+from nlgbench.discovery.registry import load_tasks
 from nlgbench.files import UTF8
-from nlgbench.flags import DEFAULT_WORKSPACE, EncodingFlag, PluginFlag, WorkspaceFlag
-from nlgbench.registry import load_tasks
 
 
 def prepare(context: typer.Context, plugin: PluginFlag = None) -> None:
@@ -49,7 +49,7 @@ def export(
     workspace: WorkspaceFlag = DEFAULT_WORKSPACE,
 ) -> None:
     """Write a split as JSON lines: id, text, fields, references."""
-    from nlgbench.storage.dataset import example_to_line
+    from nlgbench.workspace.dataset import example_to_line
 
     examples = nlgbench.export(dataset, split, workspace=workspace)
     sys.stdout.buffer.writelines(example_to_line(example).encode() for example in examples)

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import nlgbench
-from nlgbench.cli.parsing import (
+from nlgbench.cli.boards import print_boards
+from nlgbench.cli.flags import DEFAULT_WORKSPACE, PluginFlag, WorkspaceFlag
+from nlgbench.cli.options import (
     DatasetFlag,
     DeviceFlag,
     PresetFlag,
@@ -16,13 +18,11 @@ from nlgbench.cli.parsing import (
     run_with_options,
     settings_from,
 )
-from nlgbench.cli.showing import print_boards
-from nlgbench.config import plugin_files
-from nlgbench.flags import DEFAULT_WORKSPACE, PluginFlag, WorkspaceFlag
-from nlgbench.registry import load_tasks
+from nlgbench.discovery.config import plugin_files
+from nlgbench.discovery.registry import load_tasks
 
 if TYPE_CHECKING:
-    from nlgbench.running.runner import Outcome
+    from nlgbench.runs.run import Outcome
 
 SeedsFlag = Annotated[int, typer.Option("--seeds", metavar="N", help="Train N times, with seeds 1 to N.")]
 LimitFlag = Annotated[int | None, typer.Option("--limit", metavar="N", help="Train on N texts only.")]

@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
+import nlgbench
+from nlgbench.cli.flags import EncodingFlag, FormatFlag, PluginFlag
 from nlgbench.files import UTF8
-from nlgbench.flags import EncodingFlag, FormatFlag, PluginFlag
 
 
 def score(
@@ -29,11 +30,10 @@ def score(
     encoding: EncodingFlag = UTF8,
 ) -> None:
     """Score any outputs against any references, and compare them. Needs no workspace."""
-    from nlgbench import scoring
     from nlgbench.formats import render
 
     render([], format)  # a misspelt format is refused before the work
-    board = scoring.score(
+    board = nlgbench.score(
         _systems(outputs),
         refs,
         metrics=metrics,
@@ -47,8 +47,8 @@ def score(
 
 
 def _systems(arguments: list[str]) -> dict[str, list[Path]]:
-    from nlgbench.errors import BenchError
-    from nlgbench.texts.given import system_names
+    from nlgbench.api.errors import BenchError
+    from nlgbench.tables.texts.arguments import system_names
 
     named: dict[str, list[Path]] = {}
     files = []

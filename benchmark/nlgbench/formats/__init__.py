@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 
-from nlgbench.board import Board
-from nlgbench.data import Table
-from nlgbench.errors import unknown
+from nlgbench.api.board import Board
+from nlgbench.api.data import Table
+from nlgbench.api.errors import unknown
 from nlgbench.formats import latex, markdown, terminal
 from nlgbench.formats.layout import board_blocks, signature_grid, table_grid
 from nlgbench.formats.records import board_from_dict, board_to_dict, plain

@@ -21,7 +21,7 @@ class Number:
     top: bool = False
 
 
-Row = Sequence[str | Number]
+GridRow = Sequence[str | Number]
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,8 @@ class Grid:
 
     title: str
     header: Sequence[str]
-    rows: Sequence[Row]
-    controls: Sequence[Row] = ()
+    rows: Sequence[GridRow]
+    controls: Sequence[GridRow] = ()
     note: str = ""
     keys: int = 1
 

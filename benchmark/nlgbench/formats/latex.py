@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from nlgbench.formats.document import Block, Grid, Heading, Notes, Number, Paragraph, Row, one_line
+from nlgbench.formats.document import Block, Grid, GridRow, Heading, Notes, Number, Paragraph, one_line
 
 _SIGNS = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
@@ -73,7 +73,7 @@ def _table(grid: Grid, heading: str) -> str:
 
 
 def _tabular(grid: Grid, part: Sequence[int]) -> str:
-    def lines(rows: Sequence[Row]) -> list[str]:
+    def lines(rows: Sequence[GridRow]) -> list[str]:
         return [" & ".join(_cell(row[index]) for index in part) + r" \\" for row in rows]
 
     alignment = "".join("r" if grid.numeric(index) else "l" for index in part)

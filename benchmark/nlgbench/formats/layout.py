@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from math import isfinite
 
-from nlgbench.board import FEWEST_CLUSTERS, LEVEL, Board, Cell, Column, Entrant
-from nlgbench.data import Table
+from nlgbench.api.board import FEWEST_CLUSTERS, LEVEL, Board, Cell, Entrant, MetricColumn
+from nlgbench.api.data import Table
 from nlgbench.formats import wording
-from nlgbench.formats.document import Block, Grid, Heading, Notes, Number, Paragraph, Row
+from nlgbench.formats.document import Block, Grid, GridRow, Heading, Notes, Number, Paragraph
 from nlgbench.formats.wording import DASH, fixed
 
 
@@ -27,7 +27,7 @@ def board_details(board: Board) -> list[Block]:
     return blocks + [table_grid(table) for table in board.tables]
 
 
-def shown_columns(board: Board) -> list[Column]:
+def shown_columns(board: Board) -> list[MetricColumn]:
     """The primary metric first, and the descriptive ones last."""
     return sorted(board.columns, key=lambda column: (column.name != board.primary, column.direction == "descriptive"))
 
@@ -42,7 +42,7 @@ def _score_grid(board: Board) -> Grid:
     if any(entrant.train_seconds for entrant in board.entrants):
         costs["Training"] = lambda entrant: _amount(entrant.train_seconds, wording.duration)
 
-    def row(entrant: Entrant) -> Row:
+    def row(entrant: Entrant) -> GridRow:
         cells = board.systems[entrant.name]
         rank = wording.rank_range(cells[board.primary].rank) if entrant.role == "system" else ""
         scores = [_score(cells[column.name], column, board.leads(entrant.name, column.name)) for column in columns]
@@ -111,14 +111,14 @@ def _swap_grid(board: Board) -> Grid:
     columns = [column for column in shown_columns(board) if any(metric == column.name for _, metric in drops)]
     columns = [column for column in columns if column.direction != "descriptive"] or columns
 
-    def cell(name: str, column: Column) -> Number:
+    def cell(name: str, column: MetricColumn) -> Number:
         if not (drop := drops.get((name, column.name))):
             return Number(None, DASH)
         real = drop.p < LEVEL and board.clusters >= FEWEST_CLUSTERS and column.sign * drop.drop > 0
         margin = fixed(drop.high - drop.drop, column.decimals)
         return Number(drop.drop, fixed(drop.drop, column.decimals), margin, "*" * real)
 
-    def rows(entrants: Sequence[Entrant]) -> list[Row]:
+    def rows(entrants: Sequence[Entrant]) -> list[GridRow]:
         names = [entrant.name for entrant in entrants if any(system == entrant.name for system, _ in drops)]
         return [[name, *(cell(name, column) for column in columns)] for name in names]
 
@@ -130,7 +130,7 @@ def _swap_grid(board: Board) -> Grid:
     return Grid("Swap test: drop in score", header, rows(board.ranked), rows(board.controls), note)
 
 
-def _score(cell: Cell, column: Column, top: bool) -> Number:
+def _score(cell: Cell, column: MetricColumn, top: bool) -> Number:
     margin = "" if cell.score is None or cell.high is None else fixed(cell.high - cell.score, column.decimals)
     marks = "*" * cell.beats_baseline + "†" * cell.beats_all
     return Number(cell.score, fixed(cell.score, column.decimals), margin, marks, top)

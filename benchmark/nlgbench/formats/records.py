@@ -7,8 +7,8 @@ from dataclasses import is_dataclass
 from math import isfinite
 from typing import Any
 
-from nlgbench.board import Absent, Board, Cell, Column, Drop, Entrant, Pair
-from nlgbench.data import Table
+from nlgbench.api.board import Absent, Board, Cell, Drop, Entrant, MetricColumn, Pair
+from nlgbench.api.data import Table
 
 
 def plain(value: Any) -> Any:
@@ -30,7 +30,7 @@ def board_to_dict(board: Board) -> dict[str, Any]:
 
 def board_from_dict(stored: Mapping[str, Any]) -> Board:
     parts = {
-        "columns": [Column(**column) for column in stored["columns"]],
+        "columns": [MetricColumn(**column) for column in stored["columns"]],
         "entrants": [Entrant(**entrant | {"seeds": tuple(entrant["seeds"])}) for entrant in stored["entrants"]],
         "systems": {
             name: {

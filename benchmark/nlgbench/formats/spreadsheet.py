@@ -7,7 +7,7 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 
-from nlgbench.board import Board
+from nlgbench.api.board import Board
 from nlgbench.formats.records import plain
 
 _FORMULA = re.compile(r"(?![-+][\d.]+(e[-+]?\d+)?\Z)(\s*[-+=@]|[\t\r])")

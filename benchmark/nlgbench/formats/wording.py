@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from nlgbench.board import FEWEST_CLUSTERS, Board, Column
+from nlgbench.api.board import FEWEST_CLUSTERS, Board, MetricColumn
 
 DASH = "–"
 _ARROWS = {"higher": " ↑", "lower": " ↓", "descriptive": ""}
@@ -38,7 +38,7 @@ def rank_range(rank: tuple[int, int] | None) -> str:
     return str(rank[0]) if rank[0] == rank[1] else f"{rank[0]}{DASH}{rank[1]}"
 
 
-def heading(column: Column) -> str:
+def heading(column: MetricColumn) -> str:
     return column.label + _ARROWS[column.direction]
 
 

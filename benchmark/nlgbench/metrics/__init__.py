@@ -1,1 +1,1 @@
-"""The metrics that serve any task, one module each."""
+"""The built-in metrics, and measuring with any."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nlgbench.metric import Array
+from nlgbench.api.metric import Array
 from nlgbench.metrics.corpus import Corpus, OverlapMetric
 
 

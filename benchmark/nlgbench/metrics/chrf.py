@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nlgbench.metric import Array
+from nlgbench.api.metric import Array
 from nlgbench.metrics.corpus import Corpus, OverlapMetric
 
 _ORDERS = 6

@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING, ClassVar, Literal
 
 import numpy as np
 
-from nlgbench.errors import Inapplicable
-from nlgbench.metric import Array, CountMetric, Metric, TestSet, ratio
+from nlgbench.api.errors import Inapplicable
+from nlgbench.api.metric import Array, CountMetric, Metric, TestSet, ratio
 
 if TYPE_CHECKING:
     from nlgbench.metrics.ngrams import NgramTable
-    from nlgbench.metrics.words import Positions, Texts
+    from nlgbench.text.words import Positions, Texts
 
 Scheme = Literal["none", "13a", "ptb", "characters"]
 
 
 def tokenise(texts: Sequence[str], scheme: Scheme) -> Texts:
-    from nlgbench.metrics import ptb, tokenisers
+    from nlgbench.text import ptb, tokenisers
 
     by_name = {
         "none": tokenisers.final,

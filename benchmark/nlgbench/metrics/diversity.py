@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nlgbench.metric import Array, CorpusMetric, MeanMetric
+from nlgbench.api.metric import Array, CorpusMetric, MeanMetric
 from nlgbench.metrics.corpus import TokenMetric, tokenise
 
 

@@ -14,8 +14,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from nlgbench.metric import Array
-from nlgbench.metrics.words import END, Numbers, Positions, Texts
+from nlgbench.api.metric import Array
+from nlgbench.text.words import END, Numbers, Positions, Texts
 
 if TYPE_CHECKING:
     from nlgbench.metrics.corpus import Corpus

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nlgbench.metric import Array
+from nlgbench.api.metric import Array
 from nlgbench.metrics.corpus import Corpus, OverlapMetric
 
 # The brevity penalty is 0.5 where the outputs have two thirds of the references' length.

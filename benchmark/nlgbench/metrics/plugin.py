@@ -1,7 +1,7 @@
 """The built-in metrics. Their modules load numba and their tables only when they count."""
 
-from nlgbench.hooks import hookimpl
-from nlgbench.metric import Metric
+from nlgbench.api.hooks import hookimpl
+from nlgbench.api.metric import Metric
 from nlgbench.metrics.bleu import Bleu, Bleu1
 from nlgbench.metrics.chrf import Chrf
 from nlgbench.metrics.cider import Cider

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from nlgbench.metric import Array
+from nlgbench.api.metric import Array
 from nlgbench.metrics.corpus import Corpus, MeanOverlapMetric
 
 _BETA = 1.2

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nlgbench.metric import Array, CountMetric
+from nlgbench.api.metric import Array, CountMetric
 
 #: Weights handled at once: enough for a fast matrix product, in 16 MB.
 _BLOCK = 1 << 21

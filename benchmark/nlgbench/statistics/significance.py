@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from nlgbench.board import LEVEL
-from nlgbench.metric import Array
+from nlgbench.api.board import LEVEL
+from nlgbench.api.metric import Array
 from nlgbench.statistics.bootstrap import Estimate
 
 #: A score that is undefined in more of the resamples than this rests on too few clusters to have a variance.

@@ -5,7 +5,7 @@ for row in sheet:
     row["text"], row.number("rating"), row.line
 """
 
-from nlgbench.tables.columns import Column, NoHeader
+from nlgbench.tables.columns import Column, NoHeader, folded
 from nlgbench.tables.delimited import read_cells
 from nlgbench.tables.lines import MAX_ROW, Damaged, read_lines
 from nlgbench.tables.sheet import Row, Sheet, open_table, parse_number
@@ -17,6 +17,7 @@ __all__ = [
     "NoHeader",
     "Row",
     "Sheet",
+    "folded",
     "open_table",
     "parse_number",
     "read_cells",

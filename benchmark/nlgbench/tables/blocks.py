@@ -12,7 +12,7 @@ from typing import Any
 
 import msgspec
 
-from nlgbench.errors import BenchError
+from nlgbench.api.errors import BenchError
 from nlgbench.files import UTF8
 from nlgbench.tables.lines import MAX_ROW, not_text, opened, too_long
 from nlgbench.tables.records import parse

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from nlgbench.errors import BenchError
+from nlgbench.api.errors import BenchError
 
 
 class NoHeader(BenchError):

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from nlgbench.errors import BenchError
+from nlgbench.api.errors import BenchError
 from nlgbench.files import UTF8
 from nlgbench.tables.columns import Column, locate, missing
 from nlgbench.tables.lines import MAX_ROW, numbered_lines

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 
 from isal import igzip, isal_zlib
 
-from nlgbench.errors import BenchError
+from nlgbench.api.errors import BenchError
 from nlgbench.files import UTF8
 
 #: The most characters in a line or a cell.

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from nlgbench.errors import BenchError
+from nlgbench.api.errors import BenchError
 from nlgbench.tables.lines import opened
 
 

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from nlgbench.errors import BenchError
+from nlgbench.api.errors import BenchError
 from nlgbench.tables.columns import Column, missing
 from nlgbench.tables.lines import numbered_lines, suffix
 

@@ -9,9 +9,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
 
-from nlgbench.errors import BenchError
+from nlgbench.api.errors import BenchError
+from nlgbench.api.progress import Progress
 from nlgbench.files import UTF8
-from nlgbench.progress import Progress
 from nlgbench.tables import delimited, parquet, records
 from nlgbench.tables.columns import Column, positions
 

@@ -4,10 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nlgbench import Table
-from nlgbench.board import Board
-from nlgbench.metric import Array
-from nlgbench.results import Items
+from nlgbench import Array, Board, Items, Table
 from nlgbench_leaderboard.human.ratings import Rating
 from nlgbench_leaderboard.human.standings import Standings, comparable, midranks, numbered
 

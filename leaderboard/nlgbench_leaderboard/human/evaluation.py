@@ -8,11 +8,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import nlgbench
-from nlgbench import BenchError, Table
-from nlgbench.board import Board
-from nlgbench.errors import unknown
+from nlgbench import BenchError, Board, Results, Table, unknown
 from nlgbench.files import UTF8
-from nlgbench.results import Results
 from nlgbench_leaderboard.human import sheets
 from nlgbench_leaderboard.human.joining import current, tables_of
 from nlgbench_leaderboard.human.ratings import LIKERT_POINTS, Rating, as_read

@@ -10,15 +10,13 @@ from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from nlgbench import Table
+from nlgbench import Table, fingerprint
 from nlgbench.files import write_whole
-from nlgbench.fingerprints import fingerprint
 from nlgbench_leaderboard.human.ratings import Rating, as_read
 from nlgbench_leaderboard.human.store import Store
 
 if TYPE_CHECKING:
-    from nlgbench.board import Board
-    from nlgbench.results import Items, Results
+    from nlgbench import Board, Items, Results
 
 
 def tables_of(board: Board, results: Results) -> tuple[list[Table], list[str]]:

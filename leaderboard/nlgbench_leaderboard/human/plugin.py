@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from nlgbench import BenchError, hookimpl
+from nlgbench.cli.flags import DEFAULT_WORKSPACE, EncodingFlag, FormatFlag, PluginFlag, WorkspaceFlag
 from nlgbench.files import UTF8
-from nlgbench.flags import DEFAULT_WORKSPACE, EncodingFlag, FormatFlag, PluginFlag, WorkspaceFlag
 
 if TYPE_CHECKING:
-    from nlgbench.results import Results
+    from nlgbench import Results
 
 Dataset = Annotated[str | None, typer.Option(metavar="NAME", help="Needed where the workspace has several.")]
 StudyName = Annotated[str | None, typer.Option(metavar="NAME", help="Go on with this study, or begin it.")]

@@ -6,12 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from nlgbench import BenchError
-from nlgbench.errors import unknown
-from nlgbench.fingerprints import fingerprint
+from nlgbench import BenchError, fingerprint, unknown
 from nlgbench.formats.spreadsheet import escape, to_csv
-from nlgbench.tables import Column, NoHeader, Row, Sheet, open_table
-from nlgbench.tables.columns import folded
+from nlgbench.tables import Column, NoHeader, Row, Sheet, folded, open_table
 from nlgbench_leaderboard.human.ratings import QUESTIONS, SCALES, Rating, Scale, as_read, checked, rater_name
 from nlgbench_leaderboard.human.study import Study
 

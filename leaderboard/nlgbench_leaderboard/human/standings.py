@@ -11,11 +11,8 @@ from operator import attrgetter
 import numpy as np
 from numpy.typing import NDArray
 
-from nlgbench import MeanMetric, Table, TestSet
-from nlgbench.board import FEWEST_CLUSTERS
-from nlgbench.metric import Array
-from nlgbench.statistics.bootstrap import Bootstrap
-from nlgbench.statistics.significance import t_test
+from nlgbench import FEWEST_CLUSTERS, Array, MeanMetric, Table, TestSet
+from nlgbench.statistics import Bootstrap, t_test
 from nlgbench_leaderboard.human.ratings import Rating, Scale
 
 Numbers = NDArray[np.int64]

@@ -7,13 +7,11 @@ from dataclasses import dataclass
 from secrets import token_hex, token_urlsafe
 from typing import TYPE_CHECKING, Any
 
-from nlgbench import BenchError, item_seed
-from nlgbench.errors import unknown
+from nlgbench import BenchError, item_seed, unknown
 from nlgbench_leaderboard.human.ratings import QUESTIONS, SCALES, Rating, Scale, as_read
 
 if TYPE_CHECKING:
-    from nlgbench.board import Board
-    from nlgbench.results import Items
+    from nlgbench import Board, Items
 
 SIDE_BY_SIDE = 5
 #: Screens are shuffled within blocks of this many items, so raters who stop early have whole items in common.

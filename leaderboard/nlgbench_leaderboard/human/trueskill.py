@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from nlgbench.metric import Array
+from nlgbench import Array
 
 RUNS = 200
 SIGMA = 0.5

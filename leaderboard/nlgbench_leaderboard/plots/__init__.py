@@ -9,8 +9,8 @@ from typing import Any
 
 import matplotlib
 
+from nlgbench import Results
 from nlgbench.formats import wording
-from nlgbench.results import Results
 from nlgbench_leaderboard.plots import standings, trends
 from nlgbench_leaderboard.plots.canvas import STYLE, Chart, to_svg
 

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
-from nlgbench.board import Board, Cell
+from nlgbench import Board, Cell
 from nlgbench.formats import wording
 from nlgbench.formats.layout import shown_columns
 from nlgbench_leaderboard.plots import canvas

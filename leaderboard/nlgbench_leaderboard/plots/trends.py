@@ -8,11 +8,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from nlgbench.board import Board, Cell
+from nlgbench import Board, Cell, Items, RunRecord, Sweep, shown
 from nlgbench.formats import wording
 from nlgbench.formats.layout import shown_columns
-from nlgbench.results import Items, RunRecord, Sweep
-from nlgbench.settings import shown
 from nlgbench_leaderboard.plots import canvas
 from nlgbench_leaderboard.plots.canvas import BLUE, INK, MUTED, ORANGE, Chart, short
 from nlgbench_leaderboard.plots.standings import spread

@@ -10,13 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from nlgbench.board import Board, Column
+from nlgbench import Array, Board, Items, MetricColumn
 from nlgbench.formats import wording
 from nlgbench.formats.layout import shown_columns
 from nlgbench.formats.wording import fixed
-from nlgbench.metric import Array
-from nlgbench.results import Items
-from nlgbench.threads import in_threads
+from nlgbench.parallel.threads import in_threads
 from nlgbench_leaderboard.report import Report
 
 #: A smaller parcel stays readable in the page's source.
@@ -86,12 +84,12 @@ def _names(report: Report) -> list[str]:
     return list(dict.fromkeys(entrant.name for board in report.results.boards for entrant in board.entrants))
 
 
-def _directed(board: Board) -> list[Column]:
+def _directed(board: Board) -> list[MetricColumn]:
     """The metrics by which one output can be better than another."""
     return [column for column in shown_columns(board) if column.direction != "descriptive"]
 
 
-def _comparisons(board: Board, column: Column, names: Sequence[str]) -> dict[str, Any]:
+def _comparisons(board: Board, column: MetricColumn, names: Sequence[str]) -> dict[str, Any]:
     """Each score and each pair, in the words that the boards use."""
     number = {name: index for index, name in enumerate(names)}
     pairs = {}
@@ -112,7 +110,7 @@ def _pooled(texts: dict[int, Iterable[str | None]]) -> dict[str, Any]:
     return {"texts": list(pool), "places": places}
 
 
-def _item_scores(items: Items, name: str, column: Column) -> list[int | None]:
+def _item_scores(items: Items, name: str, column: MetricColumn) -> list[int | None]:
     """Scores in units of the last decimal shown, since whole numbers are short and quick to write."""
     scores: Array = np.asarray(items.scores.get(name, {}).get(column.name, ()), dtype=np.float64)
     known = np.isfinite(scores)

@@ -7,7 +7,7 @@ from heapq import nlargest
 from pathlib import Path
 
 from nlgbench import Example, Input, Progress, System, Task, hookimpl
-from nlgbench.tokens import ngrams
+from nlgbench.text.tokens import ngrams
 from nlgbench_plugins.controls.drawing import draw, draw_reviews
 
 _CANDIDATES = 50_000

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Self
 
 from nlgbench.files import write_whole
-from nlgbench.subwords import Subwords
-from nlgbench.tokens import token_counts
+from nlgbench.text.subwords import Subwords
+from nlgbench.text.tokens import token_counts
 from nlgbench_plugins.neural.corpus import SPECIAL, UNKNOWN
 
 #: A text, or symbols that stay whole.

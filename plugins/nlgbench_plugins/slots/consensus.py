@@ -7,7 +7,7 @@ from dataclasses import replace
 from math import ceil, exp, prod
 
 from nlgbench import Example
-from nlgbench.tokens import ngrams
+from nlgbench.text.tokens import ngrams
 
 _WORD = re.compile(r"[\w'£]+(?:(?<!\d)-\w+)*|\S")
 

@@ -8,8 +8,7 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from nlgbench import BenchError, CountMetric, Inapplicable, TestSet, hookimpl
-from nlgbench.metric import Array, ratio
+from nlgbench import Array, BenchError, CountMetric, Inapplicable, TestSet, hookimpl, ratio
 from nlgbench_tasks.e2e.meaning import parse
 from nlgbench_tasks.e2e.wordings import WORDINGS
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from nlgbench import BenchError, Example, Progress
 from nlgbench.downloads import download
-from nlgbench.texts import read_references
+from nlgbench.tables.texts import read_references
 from nlgbench_tasks.e2e.meaning import as_input
 
 HOME = "https://raw.githubusercontent.com/tuetschek/e2e-dataset/master"

@@ -6,8 +6,8 @@ from itertools import chain
 from statistics import fmean
 
 from nlgbench import Table
-from nlgbench.subwords import Subwords
-from nlgbench.tokens import token_counts
+from nlgbench.text.subwords import Subwords
+from nlgbench.text.tokens import token_counts
 from nlgbench_tasks.reviews.filtering import Review
 from nlgbench_tasks.reviews.inputs import Product
 from nlgbench_tasks.reviews.options import RATINGS

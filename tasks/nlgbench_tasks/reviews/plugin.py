@@ -11,7 +11,7 @@ from nlgbench_tasks.reviews.normalising import normalise
 from nlgbench_tasks.reviews.options import MAX_WORDS, RATINGS, InputOptions, Options
 
 if TYPE_CHECKING:
-    from nlgbench.board import Board
+    from nlgbench import Board
 
 
 class Reviews(Task):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from nlgbench.board import FEWEST_CLUSTERS, LEVEL, Board
+from nlgbench import FEWEST_CLUSTERS, LEVEL, Board
 from nlgbench.formats.wording import listing
 from nlgbench.statistics import holm
 

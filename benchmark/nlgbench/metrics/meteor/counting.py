@@ -8,13 +8,13 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from numba import config
 
-from nlgbench.metric import Array
+from nlgbench.api.metric import Array
 from nlgbench.metrics.corpus import Corpus
 from nlgbench.metrics.meteor.lexicon import lexicon
 from nlgbench.metrics.meteor.matching import CANDIDATE_COLUMNS, PHRASE_COLUMNS, find_phrases, match
 from nlgbench.metrics.meteor.paraphrases import LONGEST_PHRASE, paraphrases
 from nlgbench.metrics.meteor.search import COUNTS, count_alignments
-from nlgbench.metrics.words import Texts
+from nlgbench.text.words import Texts
 
 
 def count_pairs(corpus: Corpus, texts: Texts) -> Array:

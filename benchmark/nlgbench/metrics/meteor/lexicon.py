@@ -10,7 +10,7 @@ import numpy as np
 from Stemmer import Stemmer
 
 from nlgbench.metrics.meteor.resources import jar_lines
-from nlgbench.metrics.words import Positions
+from nlgbench.text.words import Positions
 
 # WordNet's regular endings with their bases' endings, in the order in which METEOR tries them.
 _ENDINGS = [

@@ -4,7 +4,7 @@ from numba import int64, njit
 
 from nlgbench.metrics.meteor.lexicon import Lexicon
 from nlgbench.metrics.meteor.paraphrases import Paraphrases
-from nlgbench.metrics.words import END, Numbers, Positions
+from nlgbench.text.words import END, Numbers, Positions
 
 EXACT, STEM, SYNONYM, REFERENCE_PHRASE, OUTPUT_PHRASE = range(5)
 STAGES = 5

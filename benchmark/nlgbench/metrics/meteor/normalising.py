@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from nlgbench.metrics.words import END, Texts
+from nlgbench.text.words import END, Texts
 
 # METEOR knows the Latin and Cyrillic alphabets. Any other letter stands alone, like a punctuation mark.
 _LETTERS = "a-zšžœÿß-öø-ž\u0400-\u0527\ua640-\ua66e\ua67e-\ua697\u1d00-\u1d7f"

@@ -14,7 +14,7 @@ from safetensors.numpy import load_file, save_file
 
 from nlgbench.files import cache_folder, replacing
 from nlgbench.metrics.meteor.resources import resource
-from nlgbench.metrics.words import END, Numbers, Texts, split_bytes
+from nlgbench.text.words import END, Numbers, Texts, split_bytes
 
 _COMPILED = "meteor-1.5-paraphrases-v1.safetensors"  # a new layout needs a new name
 _BLOCK = 1 << 22

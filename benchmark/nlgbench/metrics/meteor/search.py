@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit, uint64
 
-from nlgbench.metric import Array
+from nlgbench.api.metric import Array
 from nlgbench.metrics.meteor.matching import (
     EXACT,
     OUTPUT_AT,
@@ -13,7 +13,7 @@ from nlgbench.metrics.meteor.matching import (
     STAGE,
     STAGES,
 )
-from nlgbench.metrics.words import Numbers, Positions
+from nlgbench.text.words import Numbers, Positions
 
 BEAM = 40
 # The columns of a step, which is a candidate as the search needs it. COST is what it adds to a path's rank. BITS are

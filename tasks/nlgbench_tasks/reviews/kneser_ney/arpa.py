@@ -8,7 +8,7 @@ import numpy as np
 from numba import get_num_threads, njit
 from numpy.typing import NDArray
 
-from nlgbench.threads import in_threads
+from nlgbench.parallel.threads import in_threads
 from nlgbench_tasks.reviews.kneser_ney.model import CONTROL_TOKENS, SHIFT, SUFFIX, Ids, Keys, Model
 
 Bytes = NDArray[np.uint8]

@@ -9,7 +9,7 @@ from numba import njit
 from numpy.typing import NDArray
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from nlgbench.metric import Array
+from nlgbench import Array
 
 #: A sparse matrix, as where each row starts, the columns, and the values.
 Rows = tuple[NDArray[np.int32], NDArray[np.int32], Array]

@@ -6,9 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from nlgbench import CountMetric, TestSet
-from nlgbench.metric import Array, ratio
-from nlgbench.tokens import ngrams
+from nlgbench import Array, CountMetric, TestSet, ratio
+from nlgbench.text.tokens import ngrams
 from nlgbench_tasks.reviews.metrics import needs
 from nlgbench_tasks.reviews.metrics.training import HASHES, hashes
 from nlgbench_tasks.reviews.normalising import normalise

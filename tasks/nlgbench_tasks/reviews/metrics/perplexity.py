@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from itertools import chain
 
-from nlgbench import CountMetric, TestSet
-from nlgbench.metric import Array, ratio
+from nlgbench import Array, CountMetric, TestSet, ratio
 from nlgbench_tasks.reviews.metrics import needs
 from nlgbench_tasks.reviews.metrics.training import LANGUAGE_MODEL, likelihoods
 

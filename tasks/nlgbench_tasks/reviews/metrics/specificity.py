@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from nlgbench import CountMetric, Inapplicable, TestSet
-from nlgbench.metric import Array, ratio
+from nlgbench import Array, CountMetric, Inapplicable, TestSet, ratio
 from nlgbench_tasks.reviews.metrics import needs
 
 if TYPE_CHECKING:

@@ -1,0 +1,39 @@
+from .api.board import (
+    FEWEST_CLUSTERS as FEWEST_CLUSTERS,
+    LEVEL as LEVEL,
+    Absent as Absent,
+    Board as Board,
+    Cell as Cell,
+    Entrant as Entrant,
+    MetricColumn as MetricColumn,
+    Pair as Pair,
+)
+from .api.data import Example as Example, Input as Input, Table as Table
+from .api.errors import BenchError as BenchError, Inapplicable as Inapplicable, unknown as unknown
+from .api.hashing import fingerprint as fingerprint, item_seed as item_seed
+from .api.hooks import hookimpl as hookimpl
+from .api.metric import (
+    Array as Array,
+    CorpusMetric as CorpusMetric,
+    CountMetric as CountMetric,
+    MeanMetric as MeanMetric,
+    Metric as Metric,
+    TestSet as TestSet,
+    ratio as ratio,
+)
+from .api.options import option as option
+from .api.progress import Progress as Progress
+from .api.results import Items as Items, Results as Results, RunRecord as RunRecord, Sweep as Sweep
+from .api.settings import setting as setting, shown as shown
+from .api.system import System as System
+from .api.task import Prepared as Prepared, Task as Task
+from .authoring.check import check as check
+from .authoring.scaffold import new as new
+from .boards.leaderboard import leaderboard as leaderboard, write_pages as write_pages
+from .boards.score import score as score
+from .boards.submit import submit as submit
+from .datasets.prepare import export as export, prepare as prepare
+from .runs.generate import generate as generate
+from .runs.inventory import inventory as inventory
+from .runs.run import run as run, sweep as sweep
+from .workspace.clean import clean as clean

@@ -1,0 +1,134 @@
+"""A system's settings: how a plugin declares them, and how a user's words become their values."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import MISSING, dataclass, field, fields
+from pathlib import Path, PurePath
+from types import NoneType, UnionType
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+
+from nlgbench.api.errors import BenchError
+
+KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text", Path: "a path", NoneType: "none"}
+WORDS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+
+
+def setting(default: Any = MISSING, help: str = "", *, decoding: bool = False, affects_result: bool = True) -> Any:
+    """A field of a settings dataclass: an int, float, bool, str, Path, Literal, tuple of one type, or a union of those.
+
+    Changing a `decoding` setting generates again but never retrains. Changing one that does not `affects_result`,
+    such as a number of concurrent requests, redoes nothing.
+    """
+    return field(default=default, metadata={"help": help, "decoding": decoding, "affects_result": affects_result})
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A field of a settings dataclass as plain data, so that values can be checked without importing the plugin."""
+
+    name: str
+    kinds: Sequence[str]
+    choices: Sequence[Any]
+    many: bool
+    required: bool
+    default: Any
+    help: str = ""
+    decoding: bool = False
+    affects_result: bool = True
+
+    def parse(self, value: Any) -> Any:
+        """The setting's value, from text on the command line or from a value in bench.toml or Python."""
+        with suppress(ValueError):
+            return self._one(value, single=not self.many)
+        if self.many:
+            parts = re.findall(r"[^\s,\[\]()]+", value) if isinstance(value, str) else value
+            with suppress(ValueError):
+                return [self._one(part) for part in (parts if isinstance(parts, list | tuple) else [parts])]
+        accepted = " or ".join([*map(str, self.choices), *self.kinds])
+        raise BenchError(f'{self.name} cannot be "{value}". It takes {"a list, each " if self.many else ""}{accepted}.')
+
+    def _one(self, value: Any, single: bool = True) -> Any:
+        text = str(value).strip().lower()
+        if text in ("none", "null") and KINDS[NoneType] in self.kinds:
+            return None
+        if not single or isinstance(value, list | tuple | dict):
+            raise ValueError
+        for choice in self.choices:
+            if str(choice).lower() == text:
+                return choice
+        with suppress(ValueError):
+            number = float(text)
+            if KINDS[int] in self.kinds and number.is_integer():
+                return int(text) if text.isdigit() else int(number)
+            if KINDS[float] in self.kinds and not math.isnan(number):
+                return number
+        if KINDS[bool] in self.kinds and text in WORDS:
+            return WORDS[text]
+        if KINDS[str] in self.kinds or KINDS[Path] in self.kinds:
+            return str(value)
+        raise ValueError
+
+
+def describe_settings(kind: type | None) -> list[Setting]:
+    """The fields that a user can set. A field of another type keeps its default."""
+    if kind is None:
+        return []
+    hints, settings = get_type_hints(kind), []
+    for each in fields(kind):
+        types = list(_members(hints[each.name]))
+        many = any(get_origin(t) in (tuple, list) for t in types)
+        types = [m for t in types for m in (_members(get_args(t)[0]) if get_origin(t) in (tuple, list) else [t])]
+        if not each.init or not all(t in KINDS or get_origin(t) is Literal for t in types):
+            continue
+        default = each.default if each.default_factory is MISSING else each.default_factory()
+        setting = Setting(
+            name=each.name,
+            kinds=[KINDS[t] for t in types if t in KINDS],
+            choices=[choice for t in types if get_origin(t) is Literal for choice in get_args(t)],
+            many=many,
+            required=default is MISSING,
+            default=None if default is MISSING else plain(default),
+            **{key: each.metadata[key] for key in ("help", "decoding", "affects_result") if key in each.metadata},
+        )
+        settings.append(setting)
+    return settings
+
+
+def build_settings(kind: type | None, values: Mapping[str, Any]) -> Any:
+    """The plugin's `config`, from values as JSON holds them."""
+    if kind is None:
+        return None
+    hints = get_type_hints(kind)
+    return kind(**{name: _typed(value, hints[name]) for name, value in values.items()})
+
+
+def plain(value: Any) -> Any:
+    """A value as JSON holds it."""
+    if isinstance(value, list | tuple):
+        return [plain(part) for part in value]
+    return str(value) if isinstance(value, PurePath) else value
+
+
+def shown(value: Any) -> str:
+    """A value for a note or a command that may be published: a local path by its last part, and no address."""
+    if isinstance(value, list | tuple):
+        return ",".join(map(shown, value))
+    if isinstance(value, PurePath) or (isinstance(value, str) and value.startswith(("/", "~", "./", "../"))):
+        return PurePath(value).name or "."
+    if isinstance(value, str):
+        return "URL" if "://" in value else value
+    return str(value).lower()
+
+
+def _members(hint: Any) -> Iterator[Any]:
+    yield from get_args(hint) if get_origin(hint) in (Union, UnionType) else [hint]
+
+
+def _typed(value: Any, hint: Any) -> Any:
+    members = list(_members(hint))
+    if isinstance(value, list):
+        sequence = next(member for member in members if get_origin(member) in (tuple, list))
+        return get_origin(sequence)(_typed(part, get_args(sequence)[0]) for part in value)
+    return Path(value) if isinstance(value, str) and Path in members and str not in members else value

@@ -1,0 +1,43 @@
+"""What a system plugin says about itself."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from nlgbench.api.errors import BenchError
+
+HUMAN = "human"
+
+
+@dataclass(frozen=True, kw_only=True)
+class System:
+    """One architecture, as its `system` hook declares it.
+
+    Attributes:
+        tasks: the tasks that it serves; None for any.
+        settings: a dataclass, whose instance reaches the hooks as `config`. Its defaults are the `small` preset.
+            A field with no default must come from the user, and keeps the system out of `--all`.
+        presets: for each other preset, such as `paper`, the settings that it changes.
+        role: a control is shown apart and unranked.
+        pretrained: it may have seen the test text, and the board says so.
+        placeholders: whether it works on the task's masked examples (`Task.mask`) or on the real values.
+    """
+
+    name: str
+    tasks: Sequence[str] | None = None
+    description: str = ""
+    settings: type | None = None
+    presets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    role: Literal["system", "control"] = "system"
+    pretrained: bool = False
+    placeholders: bool = True
+
+
+def checked_name(name: str) -> str:
+    """A row's name is any short line of text that cannot be taken for an option."""
+    if not (isinstance(name, str) and name.isprintable() and re.fullmatch(r"[^\s-](.{0,98}\S)?", name)):
+        raise BenchError(f"{name!r} cannot be a system's name. Use 1 to 100 characters, with no - or space first.")
+    if name == HUMAN:
+        raise BenchError(f'"{HUMAN}" is the name of a control that every board has. Choose another.')
+    return name

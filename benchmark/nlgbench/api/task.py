@@ -1,0 +1,125 @@
+"""What a task plugin provides."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from nlgbench.api.data import Example, Input, Table
+from nlgbench.api.hashing import item_seed
+from nlgbench.api.options import option
+from nlgbench.api.progress import Progress
+
+if TYPE_CHECKING:
+    from nlgbench.api.board import Board
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A dataset, as a task hands it over.
+
+    Attributes:
+        splits: `train`, `dev`, `test`, and any more test sets named `test-…`, which may be empty. Where only a part of
+            the development data is scored, `dev` is that part and `dev-all` is the whole, which `train` hooks get.
+            An id means the same input in every split. References are normalised already.
+        card: tables that describe the data. They may be published, so they hold no dataset text and no local path.
+        notes: what the user should know about this dataset, such as an empty test set.
+        credit: the data's origin and licence, in a sentence.
+    """
+
+    splits: Mapping[str, Sequence[Example]]
+    card: Sequence[Table] = ()
+    notes: Sequence[str] = ()
+    credit: str = ""
+
+
+@dataclass(frozen=True)
+class NoOptions:
+    """For a task that needs no options."""
+
+
+@dataclass(frozen=True)
+class TextInput:
+    """An input that is one piece of text."""
+
+    text: str = option(help="The input to generate from.")
+
+
+class Task:
+    """A kind of problem. A subclass sets `name`, `metrics` and `primary`, and writes `prepare`; the rest has defaults.
+
+    Its module is imported by every run, so it imports what only `prepare` needs inside `prepare`.
+    """
+
+    name: str
+    description: str = ""
+    metrics: Sequence[str]
+    primary: str
+    baseline: str | None = None
+    #: What a cluster is, in the plural, for the sentence that states a board's size.
+    clusters: str = "inputs"
+    #: True where `normalise` gives final tokens between spaces, which metrics then leave as they are.
+    tokenised: bool = False
+    #: Dataclasses of `option` fields: for `bench prepare`, and for `bench generate`.
+    options: type = NoOptions
+    input_options: type = TextInput
+    #: The command that prepares real data, shown after a run on the demo.
+    real_data: str = ""
+
+    def prepare(self, options: Any, files: Path, progress: Progress) -> Prepared:
+        """Read the sources and split them. What it writes into `files` reaches metrics as `TestSet.files`."""
+        raise NotImplementedError(f"the task {self.name} has no prepare method")
+
+    def default_name(self, options: Any) -> str:
+        """The dataset's name where the user gives none."""
+        return self.name
+
+    def demo(self, files: Path, progress: Progress, *, tiny: bool = False) -> Prepared | None:
+        """A small, seeded, synthetic dataset. A `tiny` one trains in seconds, and is what `bench check` uses."""
+        return None
+
+    def make_input(self, options: Any) -> Input:
+        """An input from the user's own values, an instance of `input_options`."""
+        return Input(id=options.text, text=options.text, fields={"text": options.text})
+
+    def normalise(self, text: str) -> str:
+        """What every output and reference passes through before scoring. Twice must equal once."""
+        return " ".join(text.split())
+
+    def cluster(self, input: Input) -> str:
+        """Items of one cluster move together, so they are resampled together."""
+        return input.id
+
+    def mask(self, example: Example) -> Example:
+        """The example as systems see it, with placeholders for values that they need only copy. The id stays."""
+        return example
+
+    def unmask(self, input: Input, output: str) -> str:
+        """Put the real input's values back into what a system wrote for the masked one."""
+        return output
+
+    def swap(self, inputs: Sequence[Input], seed: int) -> list[Input]:
+        """Give every item the content of another cluster, keeping its id."""
+        return [self.exchange(own, other) for own, other in zip(inputs, self._partners(inputs, seed), strict=True)]
+
+    def exchange(self, own: Input, other: Input) -> Input:
+        """`own`, with the part that the swap test asks about taken from `other`."""
+        return replace(other, id=own.id)
+
+    def human(self, example: Example) -> int | None:
+        """Which reference the `human` control holds out as its output; None leaves this item out of its score."""
+        count = len(example.references)
+        return item_seed(0, example.input.id) % count if count > 1 else None
+
+    def remarks(self, board: Board) -> list[str]:
+        """Sentences to put under a board."""
+        return []
+
+    def _partners(self, inputs: Sequence[Input], seed: int) -> list[Input]:
+        # Each cluster takes from the next in a shuffled ring, so none keeps its own content.
+        member = {self.cluster(input): input for input in sorted(inputs, key=lambda input: input.id)}
+        ring = sorted(member, key=lambda cluster: item_seed(seed, cluster))
+        following = dict(zip(ring, ring[1:] + ring[:1], strict=True))
+        return [member[following[self.cluster(input)]] for input in inputs]

@@ -1,0 +1,63 @@
+"""Options that several commands share, and options that a task supplies."""
+
+import dataclasses
+from collections.abc import Callable, Iterable, Sequence
+from inspect import Parameter, Signature
+from typing import Annotated, Any, get_type_hints
+
+import typer
+
+from nlgbench.api.errors import BenchError
+from nlgbench.api.options import flag_of
+
+DatasetFlag = Annotated[str | None, typer.Option("--dataset", metavar="NAME", help="Only this dataset; or `demo`.")]
+PresetFlag = Annotated[str | None, typer.Option("--preset", metavar="NAME", help="small (the default), or paper.")]
+SetFlag = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change a setting; SYSTEM.KEY for one system. Repeatable."),
+]
+DeviceFlag = Annotated[str, typer.Option("--device", help="auto, cpu, cuda or cuda:N.")]
+TimeoutFlag = Annotated[
+    float | None, typer.Option("--timeout", metavar="SECONDS", help="Fail a run that takes longer.")
+]
+
+
+def settings_from(pairs: Sequence[str] | None) -> dict[str, str]:
+    settings = {}
+    for pair in pairs or ():
+        key, equals, value = pair.partition("=")
+        if not equals or not key.strip():
+            raise BenchError(f'--set takes KEY=VALUE, not "{pair}"')
+        settings[key.strip()] = value
+    return settings
+
+
+def run_with_options(
+    command: Callable[..., None], kinds: Iterable[type], arguments: Sequence[str], name: str, about: str | None = None
+) -> None:
+    """Parse `arguments` for `command`, whose `**options` are the fields of these dataclasses. It gets those given."""
+    own = [p for p in Signature.from_callable(command).parameters.values() if p.kind is not p.VAR_KEYWORD]
+    added = {}
+    for kind in kinds:
+        hints = get_type_hints(kind)
+        for field in dataclasses.fields(kind):
+            flag, hint, default = flag_of(field), hints[field.name], field.default
+            option = typer.Option(
+                f"{flag}/--no-{flag[2:]}" if hint is bool else flag,
+                help=field.metadata.get("help"),
+                show_default=default not in (dataclasses.MISSING, None, "") and str(default),
+            )
+            annotation = Annotated[hint | None, option]  # type: ignore[valid-type]
+            added[field.name] = Parameter(field.name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+
+    def parsed(**values: Any) -> None:
+        command(**{key: value for key, value in values.items() if value is not None or key not in added})
+
+    positional = [p for p in own if p.default is p.empty]
+    named = [p.replace(kind=Parameter.KEYWORD_ONLY) for p in own if p.default is not p.empty]
+    parameters = [*positional, *added.values(), *named]
+    vars(parsed)["__signature__"] = Signature(parameters)
+    parsed.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app.command(help=about or command.__doc__)(parsed)
+    app(list(arguments), prog_name=name)

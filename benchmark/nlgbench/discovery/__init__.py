@@ -1,0 +1,1 @@
+"""Finding plugins, and validating what they declare."""

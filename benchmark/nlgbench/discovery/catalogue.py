@@ -1,0 +1,131 @@
+"""Which systems a command means, and with which settings. Every misspelling is found here, before anything starts."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from nlgbench.api.errors import BenchError, unknown
+from nlgbench.discovery.config import Config
+from nlgbench.discovery.declarations import Declaration, declare
+from nlgbench.discovery.sources import from_file, installed
+
+USUAL_PRESETS = ("small", "paper")
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A system under a row's name, with every setting's value."""
+
+    name: str
+    declaration: Declaration
+    settings: Mapping[str, Any]
+    #: What the command line asked for, to tell readers and to repeat it.
+    preset: str | None
+    changed: Mapping[str, Any]
+    variant: Mapping[str, Any] | None
+    #: False for a control that merely comes along.
+    asked: bool = True
+
+
+class Catalogue:
+    """The installed systems, those in plugin files, and bench.toml's variants."""
+
+    def __init__(
+        self, config: Config, plugins: Sequence[Path | str], names: Sequence[str] | None, timeout: float | None = None
+    ) -> None:
+        """`names` are the systems that will be chosen, where that is known: the others need not be imported."""
+        self.variants = config.systems
+        files = list(dict.fromkeys(map(from_file, [*config.plugins, *plugins])))
+        needed = {str(self.variants.get(name, {}).get("plugin", name)).lower() for name in names or ()}
+        wanted = None if names is None else lambda d: d.name.lower() in needed or d.role == "control"
+        declarations = declare([*installed("systems"), *files], wanted, timeout)
+        #: The files that this process must import too, for their tasks and metrics.
+        self.files = [d.source.target for d in declarations if d.source.is_file and {"tasks", "metrics"} & {*d.hooks}]
+        self.systems: dict[str, Declaration] = {}
+        for declaration in filter(lambda declaration: declaration.is_system, declarations):
+            if (other := self.systems.get(declaration.name)) and other.code != declaration.code:
+                clash = f'two systems are called "{other.name}": {other.source.target} and {declaration.source.target}'
+                if declaration.source.is_file:
+                    raise BenchError(f"{clash}. Rename one.")
+                declaration = replace(declaration, error=clash)  # two installed packages must not stop all the rest
+            self.systems[declaration.name] = declaration
+
+    def everything(self) -> list[str]:
+        """What `--all` means."""
+        ready = [name for name, system in self.systems.items() if not system.needs_settings]
+        return list(dict.fromkeys([*ready, *self.variants]))
+
+    def controls(self, besides: Sequence[str]) -> list[Choice]:
+        names = [
+            name for name, system in self.systems.items() if system.role == "control" and not system.needs_settings
+        ]
+        return [self._choice(name, None, {}, asked=False) for name in names if name not in besides]
+
+    def choose(self, names: Sequence[str], preset: str | None, settings: Mapping[str, Any]) -> list[Choice]:
+        """A setting goes to every chosen system that has it, or as `SYSTEM.KEY` to one."""
+        declarations = {name: self.declaration(name) for name in names}
+        presets = {*USUAL_PRESETS, *(name for each in declarations.values() for name in each.presets)}
+        if preset and preset not in presets:
+            raise unknown("preset", preset, presets)
+        changes: dict[str, dict[str, Any]] = {name: {} for name in names}
+        for written, value in sorted(settings.items(), key=lambda item: "." in item[0]):
+            owner, _, key = written.rpartition(".")
+            if owner and owner not in declarations:
+                raise unknown("chosen system", owner, declarations)
+            among = {owner: declarations[owner]} if owner else declarations
+            takers = {name: found for name, each in among.items() if (found := each.setting_called(key))}
+            if not takers and not all(each.error for each in among.values()):
+                raise unknown("setting", key, {setting.name for each in among.values() for setting in each.settings})
+            for name, found in takers.items():
+                changes[name][found] = value
+        return [self._choice(name, preset, changes[name]) for name in declarations]
+
+    def declaration(self, name: str) -> Declaration:
+        plugin = _in_any_case(self.variants[name]["plugin"], self.systems) if name in self.variants else name
+        if plugin in self.systems:
+            return self.systems[plugin]
+        # A file that does not load cannot say its system's name, which is the likeliest to be the one that is meant.
+        for system in self.systems.values():
+            if system.error and system.source.is_file:
+                return system
+        if name in self.variants:
+            raise unknown(f"system, for [systems.{name}] in bench.toml, called", plugin, self.systems)
+        raise unknown("system", name, {*self.systems, *self.variants})
+
+    def working(self, name: str) -> Declaration:
+        declaration = self.declaration(name)
+        if declaration.error:
+            raise BenchError(f"{declaration.source.target} does not load: {declaration.error}")
+        return declaration
+
+    def _choice(self, name: str, preset: str | None, changed: Mapping[str, Any], asked: bool = True) -> Choice:
+        declaration, variant = self.declaration(name), self.variants.get(name)
+        if declaration.error:
+            return Choice(name, declaration, {}, None, {}, variant, asked)
+        settings = {setting.name: setting for setting in declaration.settings}
+        table = dict(variant or {})
+        table.pop("plugin", None)
+        presets = [*USUAL_PRESETS, *declaration.presets]
+        if (own_preset := _in_any_case(table.pop("preset", "small"), presets)) not in presets:
+            raise unknown(f"preset, for [systems.{name}] in bench.toml, called", own_preset, presets)
+        given = dict(declaration.presets.get(preset or own_preset, {}))
+        for key, value in table.items():
+            if not (found := declaration.setting_called(key)):
+                raise unknown(f"setting, for [systems.{name}] in bench.toml, called", key, settings)
+            given[found] = value
+        values = {key: setting.default for key, setting in settings.items()}
+        try:
+            values |= {key: settings[key].parse(value) for key, value in {**given, **changed}.items()}
+        except BenchError as error:
+            raise BenchError(f"{name}: {error}") from None
+        for key, setting in settings.items():
+            if setting.required and key not in {*given, *changed}:
+                raise BenchError(f"{name} needs a setting: add --set {key}=VALUE. {setting.help}".strip())
+        used = preset if preset != own_preset and {preset, own_preset} & {*declaration.presets} else None
+        return Choice(name, declaration, values, used, {key: values[key] for key in changed}, variant, asked)
+
+
+def _in_any_case(value: object, known: Collection[str]) -> str:
+    written = str(value)
+    return written if written in known else next((name for name in known if name.lower() == written.lower()), written)

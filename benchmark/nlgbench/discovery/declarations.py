@@ -1,0 +1,134 @@
+"""What each plugin declares, learnt in another process so that a plugin which crashes on import fails alone."""
+
+import subprocess
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, is_dataclass
+from typing import Any, Literal
+
+from nlgbench.api.errors import BenchError, unknown
+from nlgbench.api.hashing import fingerprint
+from nlgbench.api.settings import Setting, describe_settings, plain
+from nlgbench.api.system import System, checked_name
+from nlgbench.discovery.fingerprints import code_of
+from nlgbench.discovery.registry import describe, hooks_of
+from nlgbench.discovery.sources import PluginSource
+from nlgbench.files import cache_folder, read_json, write_json
+from nlgbench.parallel.processes import Died, Line, spawn
+
+#: How long importing may take: with no --timeout, and at least with one, since torch is slow from a cold disk.
+SECONDS_TO_IMPORT, LEAST_SECONDS = 300, 45
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """A plugin's `System` as plain data. One that does not load has its source's name, and an `error`."""
+
+    source: PluginSource
+    code: str | None
+    name: str
+    hooks: Sequence[str] = ()
+    tasks: Sequence[str] | None = None
+    description: str = ""
+    settings: Sequence[Setting] = ()
+    checks_settings: bool = False
+    presets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    role: Literal["system", "control"] = "system"
+    pretrained: bool = False
+    placeholders: bool = True
+    #: Functions that have a hook's name but no @hookimpl.
+    unmarked: Sequence[str] = ()
+    error: str | None = None
+
+    @property
+    def is_system(self) -> bool:
+        return self.error is not None or "system" in self.hooks
+
+    @property
+    def needs_settings(self) -> bool:
+        return any(setting.required for setting in self.settings)
+
+    def serves(self, task: str) -> bool:
+        return self.tasks is None or task in self.tasks
+
+    def setting_called(self, key: str) -> str | None:
+        return next((s.name for s in self.settings if s.name.lower() == key.lower().replace("-", "_")), None)
+
+
+def declare(
+    sources: Sequence[PluginSource], wanted: Callable[[Declaration], bool] | None = None, timeout: float | None = None
+) -> list[Declaration]:
+    """Every source's declaration. Importing costs seconds, so an installed plugin is not imported again where its
+    code is unchanged and its last declaration is not `wanted`.
+    """
+    codes = {source: code_of(source) for source in sources}
+    shape = [*Declaration.__annotations__, *Setting.__annotations__]
+    memo = {s: cache_folder() / "systems" / f"{fingerprint(s.target, codes[s], shape)}.json" for s in sources}
+    found: dict[PluginSource, Declaration] = {}
+    for source in sources:
+        if wanted and not source.is_file and (record := read_json(memo[source])):
+            earlier = _from_record(source, codes[source], record)
+            if not wanted(earlier):
+                found[source] = earlier
+    seconds = max(timeout, LEAST_SECONDS) if timeout else SECONDS_TO_IMPORT
+    while waiting := [source for source in sources if source not in found]:
+        try:
+            for record in spawn(__spec__.name, waiting, subprocess.DEVNULL, timeout=seconds):
+                source = waiting.pop(0)
+                found[source] = _from_record(source, codes[source], record)
+                if not source.is_file and "error" not in record:
+                    with suppress(OSError):
+                        write_json(memo[source], record)
+        except Died as death:
+            for source in waiting[:1]:
+                found[source] = Declaration(source, codes[source], source.name, error=f"on import, {death}")
+    return [found[source] for source in sources]
+
+
+def _from_record(source: PluginSource, code: str | None, record: Mapping[str, Any]) -> Declaration:
+    settings = [Setting(**setting) for setting in record.get("settings", ())]
+    return Declaration(source, code, **{"name": source.name, **record, "settings": settings})
+
+
+def _inspect(source: PluginSource) -> dict[str, Any]:
+    plugin = source.load()
+    hooks = hooks_of(plugin)
+    unmarked = [name for name in ("system", "train", "generate") if name not in hooks and hasattr(plugin, name)]
+    if source.is_file and hooks and not hooks.keys() & {"system", "train", "generate"}:
+        return {"hooks": list(hooks)}
+    for name in ("system", "generate"):
+        if name not in hooks:
+            raise BenchError(f"put @hookimpl above `{name}`" if name in unmarked else f"it has no `{name}` hook")
+    system = hooks["system"]()
+    if not isinstance(system, System):
+        raise BenchError(f"its `system` hook must return a System, not {type(system).__name__}")
+    if system.settings is not None and not (isinstance(system.settings, type) and is_dataclass(system.settings)):
+        raise BenchError("its `settings` must be a dataclass: the class itself, not an instance")
+    checked_name(system.name)
+    settings = describe_settings(system.settings)
+    names = {setting.name for setting in settings}
+    for key in {key for preset in system.presets.values() for key in preset} - names:
+        raise unknown("setting, for its preset, called", key, names)
+    return {
+        **vars(system),
+        "tasks": [system.tasks] if isinstance(system.tasks, str) else system.tasks and list(system.tasks),
+        "presets": {name: {k: plain(v) for k, v in preset.items()} for name, preset in system.presets.items()},
+        "settings": settings,
+        "checks_settings": hasattr(system.settings, "__post_init__"),
+        "hooks": list(hooks),
+        "unmarked": unmarked,
+    }
+
+
+def main() -> None:
+    line = Line()
+    for record in line.request:
+        try:
+            line.send(**_inspect(PluginSource(**record)))
+        except (Exception, SystemExit) as error:
+            line.send(error=describe(error))
+    line.send(done=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,40 @@
+"""Letting each system judge the user's settings before anything starts, or is stored."""
+
+import subprocess
+from collections.abc import Sequence
+from contextlib import suppress
+
+from nlgbench.api.errors import BenchError
+from nlgbench.api.settings import build_settings
+from nlgbench.discovery.catalogue import Choice
+from nlgbench.discovery.declarations import SECONDS_TO_IMPORT
+from nlgbench.discovery.registry import hooks_of
+from nlgbench.discovery.sources import PluginSource
+from nlgbench.parallel.processes import Died, Line, spawn
+
+
+def verify(choices: Sequence[Choice]) -> None:
+    """Raise what a settings dataclass refuses in `__post_init__`. Any other fault is left to fail its own run."""
+    asked = [
+        (choice.name, choice.declaration.source, choice.settings)
+        for choice in choices
+        if choice.declaration.checks_settings and (choice.changed or choice.variant)
+    ]
+    with suppress(Died):
+        for message in spawn(__spec__.name, asked, subprocess.DEVNULL, timeout=SECONDS_TO_IMPORT) if asked else ():
+            raise BenchError(message["refusal"])
+
+
+def main() -> None:
+    line = Line()
+    for name, source, values in line.request:
+        kind = hooks_of(PluginSource(**source).load())["system"]().settings
+        try:
+            build_settings(kind, values)
+        except (BenchError, ValueError) as error:
+            line.send(refusal=f"{name}: {error}")
+    line.send(done=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Processes and threads, and the machine that they run on."""

@@ -1,0 +1,56 @@
+"""The machine that a run is on."""
+
+import os
+import platform
+import re
+import resource
+import sys
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from nlgbench.api.errors import BenchError
+
+LIBRARIES = ("torch", "numpy", "numba", "sklearn", "tokenizers", "transformers", "openai")
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def choose_device(asked: str, slot: int) -> str:
+    """`auto` is a GPU where there is one. Runs side by side, each in its `slot`, take the GPUs in turn."""
+    if asked == "cpu":
+        return asked
+    import torch
+
+    gpus = torch.cuda.device_count()
+    if asked == "auto" and not gpus:
+        return "cpu"
+    device = torch.device(f"cuda:{slot % max(gpus, 1)}" if asked in ("auto", "cuda") else asked)
+    if device.type == "cuda":
+        if device.index >= gpus:
+            raise BenchError(f"there is no device {asked}: torch finds {gpus} GPUs here. Leave --device out.")
+        torch.cuda.set_device(device)
+    return str(device)
+
+
+def peak_memory_mb() -> float:
+    peak = max(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return peak / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def describe_machine(device: str) -> dict[str, Any]:
+    """The hardware, and the versions of the libraries that this process has used."""
+    if device.startswith("cuda"):
+        hardware = sys.modules["torch"].cuda.get_device_name(device)
+    else:
+        details = Path("/proc/cpuinfo")
+        model = re.search(r"model name\s*: (.*)", details.read_text()) if details.exists() else None
+        threads = os.environ.get("OMP_NUM_THREADS", str(cores()))
+        hardware = f"{model[1] if model else platform.machine()}, {threads} thread" + "s" * (threads != "1")
+    used = {name: str(sys.modules[name].__version__) for name in LIBRARIES if name in sys.modules}
+    return {
+        "hardware": hardware,
+        "versions": {"python": platform.python_version(), "nlgbench": version("nlgbench"), **used},
+    }

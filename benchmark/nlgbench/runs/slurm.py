@@ -1,0 +1,141 @@
+"""Running jobs on a Slurm cluster, through submitit. The workspace must be on a disk that the nodes share."""
+
+import getpass
+import shutil
+import subprocess
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from nlgbench.api.errors import BenchError, unknown
+from nlgbench.api.hashing import fingerprint
+from nlgbench.api.progress import Progress
+from nlgbench.files import cache_folder, read_json, write_json
+from nlgbench.formats.display import Display
+from nlgbench.runs.local import supervise
+from nlgbench.runs.plan import Job
+from nlgbench.workspace.folder import Workspace
+from nlgbench.workspace.records import locked
+
+#: For each key of [slurm] in bench.toml: its type, and submitit's name for it.
+KEYS: Mapping[str, tuple[type, str]] = {
+    "partition": (str, "partition"),
+    "gpus": (int, "gpus_per_node"),
+    "cpus": (int, "cpus_per_task"),
+    "memory": (str, "mem"),
+    "time": (int, "time"),
+    "account": (str, "account"),
+    "setup": (list, "setup"),
+    "sbatch": (dict, "additional_parameters"),
+    "folder": (str, "folder"),
+}
+EXAMPLES = {
+    str: 'text in quotes, such as "32G"',
+    int: "a whole number (time is in minutes)",
+    list: "a list of commands",
+    dict: "a table",
+}
+DEFAULT_MINUTES = 240
+MOST_TIME_OUTS = 20
+
+
+class Slurm:
+    """The `Executor` for a cluster. Jobs are found again by name, so a second command submits none twice."""
+
+    def __init__(self, table: Mapping[str, Any]) -> None:
+        for key, value in table.items():
+            if key not in KEYS:
+                raise unknown("key of [slurm] in bench.toml called", key, KEYS)
+            if type(value) is not KEYS[key][0]:
+                raise BenchError(f"bench.toml: [slurm] {key} cannot be {value!r}. It takes {EXAMPLES[KEYS[key][0]]}.")
+        if not find_spec("submitit"):
+            raise BenchError('--on slurm needs submitit. In a clone of nlgbench, run: pip install ".[slurm]"')
+        if not shutil.which("sbatch"):
+            raise BenchError("--on slurm needs sbatch, which is not on PATH. Run this on the cluster's login node.")
+        self.parameters = {"time": DEFAULT_MINUTES, **{KEYS[key][1]: value for key, value in table.items() if value}}
+        # submitit passes work as pickles, which are kept out of the workspace.
+        self.folder = Path(self.parameters.pop("folder", cache_folder() / "slurm")).expanduser().resolve()
+
+    def __call__(self, jobs: Sequence[tuple[Job, str]], display: Display) -> Iterator[tuple[Job, str | None]]:
+        waiting = {_name(job): job for job, _ in jobs}
+        own = self._submit(jobs, display)
+        display.say("The jobs go on if this command is left. Run it again to collect them.")
+        with display.bar("on Slurm") as progress:
+            pause = 1.0
+            while waiting:
+                time.sleep(pause := min(pause * 1.1, 30))
+                queue = _queue()
+                for name, job in list(waiting.items()):
+                    if name in queue:
+                        continue
+                    outcome = read_json(_outcome(job))
+                    if not _finished(job) and outcome == {"failure": None} and name not in own:
+                        own |= self._submit([(job, "the job that was queued did only a part")], display)
+                        continue
+                    killed = f"its Slurm job was killed, or could not start. See the logs in {self.folder}"
+                    yield waiting.pop(name), None if _finished(job) else (outcome and outcome["failure"]) or killed
+                states = sorted({queue[name] for name in waiting if name in queue})
+                progress(len(jobs) - len(waiting), len(jobs), ", ".join(states).lower())
+
+    def _submit(self, jobs: Sequence[tuple[Job, str]], display: Display) -> set[str]:
+        """Submit those that are not in the queue, and give their names."""
+        import submitit
+
+        submitted = set()
+        with locked(Workspace(jobs[0][0].workspace).lock("slurm")):
+            queue = _queue()
+            for job, why in jobs:
+                if (name := _name(job)) in queue:
+                    display.say(f"{job.label}: already in the queue")
+                    continue
+                _outcome(job).unlink(missing_ok=True)
+                executor = submitit.SlurmExecutor(self.folder, max_num_timeout=MOST_TIME_OUTS)
+                executor.update_parameters(**self.parameters, job_name=name, stderr_to_stdout=True)
+                try:
+                    number = executor.submit(_OnNode(), job).job_id
+                except submitit.core.utils.FailedJobError as error:
+                    raise BenchError(
+                        f"Slurm refused the job: {str(error).strip()}\nCheck [slurm] in bench.toml."
+                    ) from None
+                display.say(f"{job.label}: {why}, as Slurm job {number}")
+                submitted.add(name)
+        return submitted
+
+
+class _OnNode:
+    def __call__(self, job: Job) -> None:
+        _outcome(job).unlink(missing_ok=True)
+        write_json(_outcome(job), {"failure": supervise(job, Progress())})
+
+    def checkpoint(self, job: Job) -> object:
+        """What submitit requeues on pre-emption or time-out: the same job, which resumes from its own checkpoints."""
+        from submitit.helpers import DelayedSubmission
+
+        return DelayedSubmission(self, job)
+
+
+def _name(job: Job) -> str:
+    return f"bench-{fingerprint(job.workspace, job.dataset, job.name, job.model, job.settings)}"
+
+
+def _outcome(job: Job) -> Path:
+    return Path(job.workspace, "slurm", f"{_name(job)}.json")
+
+
+def _finished(job: Job) -> bool:
+    dataset = Workspace(job.workspace).dataset(job.dataset)
+    return bool(dataset.model_record(job.model)) and all(dataset.outputs(key).exists() for key in job.outputs.values())
+
+
+def _queue() -> dict[str, str]:
+    """The state of each of this user's jobs, by name. submitit's own answer needs accounting, which not all have."""
+    command = ["squeue", "--noheader", "--all", "--user", getpass.getuser(), "--format", "%T (%r)|%j"]
+    answer = subprocess.run(command, capture_output=True, text=True, check=False)
+    if answer.returncode:
+        raise BenchError(
+            f"squeue failed: {answer.stderr.strip()}\nJobs that were submitted go on. Run this again later."
+        )
+    pairs = (line.partition("|") for line in answer.stdout.splitlines())
+    return {name: state.removesuffix(" (None)") for state, _, name in pairs}

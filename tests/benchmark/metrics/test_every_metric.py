@@ -1,0 +1,101 @@
+"""What all the built-in metrics promise."""
+
+import math
+import random
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from nlgbench import Inapplicable
+from nlgbench.text.ptb import ptb
+from nlgbench.text.words import split
+
+OVERLAP = ["bleu", "bleu1", "nist", "nist4", "nist1", "meteor", "rouge_l", "cider", "chrf"]
+REFERENCES = [["The cat sat on the mat.", "A cat lay there."], ["Dogs bark at night!"], ["It's café 日本", "b", "c d"]]
+SYSTEMS = [["the cat sat on a mat", "", "café"], ["A dog", "Dogs barked at night", "it is 日本"], ["", "", ""]]
+
+
+@pytest.mark.parametrize("name", OVERLAP)
+def test_a_systems_counts_do_not_depend_on_the_other_systems(build, name):
+    metric = build(name, REFERENCES)
+    for outputs, counts in zip(SYSTEMS, metric.counts_of_all(SYSTEMS), strict=True):
+        assert np.array_equal(counts, metric.counts(outputs))
+
+
+@pytest.mark.parametrize("name", [*OVERLAP, "length"])
+def test_all_resamples_are_scored_at_once(build, name):
+    metric = build(name, REFERENCES)
+    totals = np.array([[1, 1, 1], [3, 0, 0], [0, 2, 1], [0, 3, 0]]) @ np.array(metric.counts_of_all(SYSTEMS))
+    assert metric.score(totals) == pytest.approx(np.array([[metric.score(row) for row in rows] for rows in totals]))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", OVERLAP)
+@pytest.mark.parametrize("references", [REFERENCES, [[""], ["..."], [" "]]], ids=["references", "empty references"])
+def test_empty_outputs_score_zero(score, name, references):
+    assert score(name, ["", " ", ""], references) == 0
+
+
+@pytest.mark.parametrize("name", OVERLAP)
+def test_an_item_with_no_reference_is_refused(build, name):
+    with pytest.raises(Inapplicable, match="reference"):
+        build(name, [["a"], []])
+
+
+@pytest.mark.parametrize("name", ["bleu", "bleu1", "nist", "meteor", "rouge_l", "cider"])
+def test_final_tokens_are_neither_cut_nor_dropped_nor_lowered(score, name):
+    def scored(a, b, c, d):
+        return score(name, [f"{a} {b} zebra {c} oak {d}", "elm"], [[f"{a} {b} zebra {c} num oak x"], ["ash"]], True)
+
+    assert scored("<num>", "!", "3-4.", "X") == pytest.approx(scored("qqa", "qqb", "qqc", "qqd"))
+
+
+@pytest.mark.parametrize("name", ["bleu", "meteor", "rouge_l", "chrf"])
+def test_a_text_of_thousands_of_words_matches_itself_fully(score, name):
+    text = " ".join(f"w{number}" for number in random.Random(0).choices(range(3000), k=6000))
+    assert score(name, [text], [[text]]) == pytest.approx(100)
+
+
+def test_an_output_that_loops_for_50000_words_is_scored(score):
+    # Three words match, in one chunk.
+    expected = 100 * (1 - 0.6 * (1 / 3) ** 0.2) / (0.15 * 50_001 / 3 + 0.85)
+    assert score("meteor", ["zebra piano oak " * 16_667], [["zebra piano oak"]]) == pytest.approx(expected)
+
+
+def test_long_words_with_vowel_signs_stay_whole():
+    words = ["ซึ่งเพื่อน" * 500, "हिन्दी" * 500]
+    assert ptb([f"{word}!" for word in words]).strings() == words
+
+
+def test_splitting_keeps_every_word_apart_as_its_table_grows():
+    texts = [f"{n}-and-a-long-ending {n} \0{n} \ud800" for n in range(5000)]
+    assert split([*texts, "", "  a  "]).strings() == [*texts, "", "a"]
+
+
+def test_length_vocabulary_and_distinct_ngrams(score):
+    outputs = ["The cat, the cat.", "", "the dog"]  # the cat , the cat . | | the dog
+    found = {name: score(name, outputs, REFERENCES) for name in ["length", "vocabulary", "distinct1", "distinct2"]}
+    assert found == pytest.approx({"length": 8 / 3, "vocabulary": 5, "distinct1": 500 / 8, "distinct2": 500 / 6})
+    assert score("length", ["i read <num> ."], [["a"]], tokenised=True) == 4
+    assert math.isnan(score("distinct2", ["a", "b", ""], REFERENCES))
+
+
+def test_a_signature_names_the_variant_tokeniser_and_case(build):
+    assert build("nist4", REFERENCES).signature == "order:4|tok:13a|case:lower"
+    assert build("cider", REFERENCES, tokenised=True).signature == "variant:D|order:4|sigma:6|tok:none|case:kept"
+    assert build("length", REFERENCES).signature == "tok:13a|case:lower"
+
+
+def test_stored_counts_become_scores_without_numba_or_tables():
+    script = """
+import sys, numpy
+from nlgbench import TestSet
+from nlgbench.metrics.plugin import metrics
+sizes = dict(bleu=9, nist=13, meteor=6, rouge_l=2, cider=2, chrf=18, length=2)
+for metric in (kind(TestSet([None], [["a"]])) for kind in metrics() if kind.name in sizes):
+    assert metric.signature and metric.score(numpy.ones(sizes[metric.name])) > 0
+print(sorted({"numba", "Stemmer", "rapidfuzz", "safetensors", "pycocoevalcap"} & set(sys.modules)))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"

@@ -1,0 +1,66 @@
+"""Against the values of the E2E challenge's scorer, the Stanford tokeniser and METEOR's stemmer."""
+
+import csv
+from collections import defaultdict
+
+import numpy as np
+import pytest
+
+from nlgbench.boards.score import score as score_files
+from nlgbench.metrics.meteor.lexicon import stem_words
+from nlgbench.tables.texts.arguments import given_outputs, given_references
+from nlgbench.text.ptb import ptb
+
+COLUMNS = {"bleu": ("BLEU", 100), "nist": ("NIST", 1), "meteor": ("METEOR", 100)}
+COLUMNS |= {"rouge_l": ("ROUGE_L", 100), "cider": ("CIDEr", 1)}
+
+
+def golden(reference, name):
+    with (reference / "golden" / "e2e" / name).open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+
+
+def test_all_130_scores_equal_the_official_scorer(reference):
+    folder = reference / "data" / "e2e"
+    files = defaultdict(list)
+    for path in (folder / "outputs").rglob("*.t??"):
+        files["devset.csv" if "devset" in path.name else "testset_w_refs.csv"].append(path)
+    systems = {}
+    for references, outputs in files.items():
+        systems |= score_files(outputs, folder / references).systems
+    rows = golden(reference, "scores.tsv")
+    assert len(rows) * len(COLUMNS) == 130
+    for row in rows:
+        for name, (column, scale) in COLUMNS.items():
+            found = systems[row["system"]][name].score / scale
+            assert found == pytest.approx(float(row[column]), abs=1e-8), (row["system"], name)
+
+
+@pytest.fixture(scope="module")
+def tgen(reference):
+    """TGen's outputs and the references, in the order of the official scorer's segments."""
+    folder = reference / "data" / "e2e"
+    examples, source = given_references(folder / "testset_w_refs.csv", "utf-8-sig")
+    with (folder / "testset.csv").open(encoding="utf-8") as file:
+        order = [row[0] for row in csv.reader(file)]
+    examples.sort(key=lambda example: order.index(example.input.text))
+    systems, _ = given_outputs(folder / "outputs" / "tgen.tsv", [e.input for e in examples], source, "utf-8-sig")
+    return systems["tgen"][0], [example.references for example in examples]
+
+
+@pytest.mark.parametrize("name", ["meteor", "rouge_l", "cider"])
+def test_every_segment_score_equals_the_official_scorer(reference, tgen, build, name):
+    outputs, references = tgen
+    metric, (column, scale) = build(name, references), COLUMNS[name]
+    expected = [float(row[column]) for row in golden(reference, "segments_tgen.tsv")]
+    assert metric.score(metric.counts(outputs)) / scale == pytest.approx(np.array(expected), abs=1e-8)
+
+
+def test_tokens_equal_the_stanford_tokeniser(reference):
+    rows = golden(reference, "ptb_cases.tsv")
+    assert ptb([row["text"] for row in rows]).strings() == [row["tokens"] for row in rows]
+
+
+def test_stems_equal_meteors_stemmer(reference):
+    rows = golden(reference, "stems.tsv")
+    assert stem_words([row["word"] for row in rows]) == [row["stem"] for row in rows]
