@@ -21,10 +21,9 @@ from .api.metric import (
     TestSet as TestSet,
     ratio as ratio,
 )
-from .api.options import option as option
 from .api.progress import Progress as Progress
 from .api.results import Items as Items, Results as Results, RunRecord as RunRecord, Sweep as Sweep
-from .api.settings import setting as setting, shown as shown
+from .api.settings import check_range as check_range, option as option, setting as setting, shown as shown
 from .api.system import System as System
 from .api.task import Prepared as Prepared, Task as Task
 from .authoring.check import check as check

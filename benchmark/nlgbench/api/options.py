@@ -1,17 +1,12 @@
 """A task's options: a dataclass whose fields are flags on the command line, and arguments in Python."""
 
 from collections.abc import Iterator
-from dataclasses import MISSING, Field, field, fields
+from dataclasses import MISSING, Field, fields
 from pathlib import Path
 from typing import Any, get_args, get_type_hints
 
 from nlgbench.api.errors import BenchError, unknown
-from nlgbench.api.settings import shown
-
-
-def option(default: Any = MISSING, help: str = "", *, flag: str | None = None) -> Any:
-    """A field of a task's options dataclass. It becomes `--field-name` on the command line, or `flag`."""
-    return field(default=default, metadata={"help": help, "flag": flag})
+from nlgbench.api.settings import check_range, shown
 
 
 def flag_of(option: Field[Any]) -> str:
@@ -26,6 +21,7 @@ def build_options(kind: type, given: dict[str, Any]) -> Any:
     for name, each in known.items():
         if name not in given and each.default is each.default_factory is MISSING:
             raise BenchError(f"{flag_of(each)} is missing. {each.metadata.get('help', '')}".strip())
+        check_range(flag_of(each), given.get(name), **each.metadata.get("bounds", {}))
     paths = {name for name in given if Path in (hints[name], *get_args(hints[name])) and isinstance(given[name], str)}
     return kind(**{name: Path(value) if name in paths else value for name, value in given.items()})
 

@@ -1,6 +1,7 @@
 """A system's settings: how a plugin declares them, and how a user's words become their values."""
 
 import math
+import operator
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -9,19 +10,46 @@ from pathlib import Path, PurePath
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
-from nlgbench.api.errors import BenchError
+from nlgbench.api.errors import BenchError, unknown
 
 KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text", Path: "a path", NoneType: "none"}
 WORDS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
-def setting(default: Any = MISSING, help: str = "", *, decoding: bool = False, affects_result: bool = True) -> Any:
-    """A field of a settings dataclass: an int, float, bool, str, Path, Literal, tuple of one type, or a union of those.
+BOUNDS = {"above": operator.gt, "at_least": operator.ge, "below": operator.lt, "at_most": operator.le}
 
-    Changing a `decoding` setting generates again but never retrains. Changing one that does not `affects_result`,
-    such as a number of concurrent requests, redoes nothing.
+
+def setting(
+    default: Any = MISSING,
+    help: str = "",
+    *,
+    decoding: bool = False,
+    affects_result: bool = True,
+    flag: str | None = None,
+    **bounds: float,
+) -> Any:
+    """A field of a system's settings or a task's options.
+
+    Its type is int, float, bool, str, Path, a Literal, a tuple of one type, or a union of those. `bounds` are those
+    of `check_range`. Changing a `decoding` setting generates again but never retrains. Changing one that does not
+    `affects_result`, such as a number of concurrent requests, redoes nothing. A task's option becomes `--field-name`
+    on the command line, or `flag`.
     """
-    return field(default=default, metadata={"help": help, "decoding": decoding, "affects_result": affects_result})
+    for name in bounds.keys() - BOUNDS.keys():
+        raise unknown("argument of `setting` called", name, BOUNDS)
+    metadata = {"help": help, "decoding": decoding, "affects_result": affects_result, "flag": flag, "bounds": bounds}
+    return field(default=default, metadata=metadata)
+
+
+option = setting
+
+
+def check_range(name: str, value: Any, **bounds: float) -> None:
+    """Refuse a number that is not `above`, `at_least`, `below` or `at_most` as given. Other values pass."""
+    for number in value if isinstance(value, list | tuple) else [value]:
+        if isinstance(number, int | float) and not all(BOUNDS[kind](number, bound) for kind, bound in bounds.items()):
+            wanted = " and ".join(f"{kind.replace('_', ' ')} {bound}" for kind, bound in bounds.items())
+            raise BenchError(f"{name} is {number}, but must be {wanted}.")
 
 
 @dataclass(frozen=True)
@@ -37,9 +65,15 @@ class Setting:
     help: str = ""
     decoding: bool = False
     affects_result: bool = True
+    bounds: Mapping[str, float] = field(default_factory=dict)
 
     def parse(self, value: Any) -> Any:
         """The setting's value, from text on the command line or from a value in bench.toml or Python."""
+        parsed = self._converted(value)
+        check_range(self.name, parsed, **self.bounds)
+        return parsed
+
+    def _converted(self, value: Any) -> Any:
         with suppress(ValueError):
             return self._one(value, single=not self.many)
         if self.many:
@@ -90,7 +124,7 @@ def describe_settings(kind: type | None) -> list[Setting]:
             many=many,
             required=default is MISSING,
             default=None if default is MISSING else plain(default),
-            **{key: each.metadata[key] for key in ("help", "decoding", "affects_result") if key in each.metadata},
+            **{key: each.metadata[key] for key in each.metadata.keys() & Setting.__annotations__},
         )
         settings.append(setting)
     return settings

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from nlgbench.api.data import Example, Input, Table
 from nlgbench.api.hashing import item_seed
-from nlgbench.api.options import option
 from nlgbench.api.progress import Progress
+from nlgbench.api.settings import option
 
 if TYPE_CHECKING:
     from nlgbench.api.board import Board
@@ -85,7 +85,7 @@ class Task:
         return Input(id=options.text, text=options.text, fields={"text": options.text})
 
     def normalise(self, text: str) -> str:
-        """What every output and reference passes through before scoring. Twice must equal once."""
+        """What every output and reference passes through before scoring. It must be idempotent."""
         return " ".join(text.split())
 
     def cluster(self, input: Input) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 from nlgbench.api.board import Absent
 from nlgbench.api.errors import BenchError, unknown
 from nlgbench.api.results import Results
+from nlgbench.api.settings import check_range
 from nlgbench.boards.leaderboard import Assembler
 from nlgbench.datasets.prepare import prepare_demo
 from nlgbench.discovery.catalogue import Catalogue, Choice
@@ -48,7 +49,8 @@ class Bench:
         on: str = "local",
         quiet: bool = False,
     ) -> None:
-        check_positive(jobs=jobs, timeout=timeout)
+        check_range("--jobs", jobs, above=0)
+        check_range("--timeout", timeout, above=0)
         if not re.fullmatch(r"auto|cpu|(cuda|mps|xpu)(:\d+)?", device):
             raise unknown("device", device, ["auto", "cpu", "cuda", "cuda:0", "mps", "xpu"])
         config = load_config()
@@ -142,9 +144,3 @@ class Bench:
             f"{choice.name} serves {' and '.join(tasks)}, and {where}. "
             f"Make one with `bench prepare {tasks[0]}`, or try --dataset demo."
         )
-
-
-def check_positive(**values: float | None) -> None:
-    for name, value in values.items():
-        if value is not None and not value > 0:
-            raise BenchError(f"--{name} must be more than 0, not {value}")

@@ -7,9 +7,9 @@ from typing import Any
 from nlgbench.api.board import Absent, Board
 from nlgbench.api.errors import BenchError, unknown
 from nlgbench.api.results import Results
-from nlgbench.api.settings import shown
+from nlgbench.api.settings import check_range, shown
 from nlgbench.discovery.validation import verify
-from nlgbench.runs.bench import Bench, Planned, check_positive
+from nlgbench.runs.bench import Bench, Planned
 from nlgbench.runs.plan import plan_row
 from nlgbench.workspace.dataset import Dataset
 from nlgbench.workspace.entries import SweepRows, load_rows, load_sweeps, row_path, save_row, save_sweep
@@ -41,7 +41,8 @@ def run(
     names = [systems] if isinstance(systems, str) else list(systems)
     if not names and not all:
         raise BenchError("name the systems to run, or give --all. See them with: bench list")
-    check_positive(seeds=seeds, limit=limit)
+    check_range("--seeds", seeds, above=0)
+    check_range("--limit", limit, above=0)
     bench = Bench(None if all else names, **where)
     every = dict.fromkeys([*names, *(bench.catalogue.everything() if all else ())])
     choices = bench.catalogue.choose(list(every), preset, settings or {})
@@ -91,7 +92,8 @@ def sweep(
     """Score one system on `dev` at each value of a setting, as `bench sweep` does. Its row on the boards stays."""
     if not values:
         raise BenchError(f"give the values of {key} to try")
-    check_positive(seeds=seeds, limit=limit)
+    check_range("--seeds", seeds, above=0)
+    check_range("--limit", limit, above=0)
     bench = Bench([system], **where)
     declaration = bench.catalogue.working(system)
     if not (name := declaration.setting_called(key)):
