@@ -16,6 +16,8 @@ from .api.metric import (
     Array as Array,
     CorpusMetric as CorpusMetric,
     CountMetric as CountMetric,
+    LikelihoodMetric as LikelihoodMetric,
+    Likelihoods as Likelihoods,
     MeanMetric as MeanMetric,
     Metric as Metric,
     TestSet as TestSet,

@@ -23,6 +23,8 @@ class MetricColumn:
     decimals: int
     signature: str
     chance: float | None = None
+    description: str = ""
+    bounds: tuple[float | None, float | None] = (None, None)
 
     @property
     def sign(self) -> int:
@@ -47,6 +49,10 @@ class Entrant:
     train_seconds: float | None = None
     #: What a reader must know about this row, such as a cut training set.
     note: str = ""
+    #: Outputs for each item and seed.
+    samples: int = 1
+    #: The system's own line about itself.
+    description: str = ""
 
 
 @dataclass(frozen=True)

@@ -63,6 +63,22 @@ class Hooks:
     ) -> Iterable[str] | None:
         """Give one text for each input, in order. `checkpoint_dir` survives an interruption, as for `train`."""
 
+    @hookspec(firstresult=True)
+    def log_probabilities(
+        self,
+        examples: Sequence[Example],
+        model_dir: Path,
+        config: Any,
+        task: Task,
+        device: str,
+        progress: Progress,
+    ) -> Iterable[Sequence[float]] | None:
+        """For each example, the natural logarithm of each reference's probability given the input. Optional.
+
+        It is the probability of the whole string and then its end, with no temperature. Over all strings it must sum
+        to 1 at most, so no part of a reference may be scored as "unknown".
+        """
+
     # Tasks and metrics: groups `nlgbench.tasks` and `nlgbench.metrics`.
 
     @hookspec

@@ -60,6 +60,10 @@ class Metric:
     tasks: ClassVar[Sequence[str] | None] = None
     #: The score of a system that ignores its input, where that is known. Each system is tested against it.
     chance: ClassVar[float | None] = None
+    #: What it measures and in which unit, in a sentence for readers of a board.
+    description: ClassVar[str] = ""
+    #: The lowest and the highest possible score, where there is one. Intervals end there.
+    bounds: ClassVar[tuple[float | None, float | None]] = (None, None)
 
     def __init__(self, test_set: TestSet) -> None:
         self.test_set = test_set
@@ -98,6 +102,22 @@ class MeanMetric(CountMetric):
 
     def score(self, totals: Array) -> Array:
         return ratio(totals[..., 0], totals[..., 1])
+
+
+@dataclass(frozen=True)
+class Likelihoods:
+    """For each item, its references' log-probabilities in nats: given its own input, and given another cluster's."""
+
+    own: Sequence[Sequence[float]]
+    swapped: Sequence[Sequence[float]]
+
+
+class LikelihoodMetric(CountMetric):
+    """Counts what a system's `log_probabilities` hook gave, not its outputs. A system without the hook has no score."""
+
+    def counts_of_likelihoods(self, likelihoods: Likelihoods) -> Array:
+        """An array (items, counts)."""
+        raise NotImplementedError
 
 
 class CorpusMetric(Metric):

@@ -10,6 +10,7 @@ class Progress:
     def __init__(self) -> None:
         self.curves: dict[str, list[dict[str, float]]] = {}
         self.facts: dict[str, Any] = {}
+        self.tallies: dict[str, int] = {}
 
     def __call__(self, done: float, total: float | None = None, stage: str = "") -> None:
         """Say how far the work is. It is cheap enough to call at every step."""
@@ -30,3 +31,8 @@ class Progress:
     def note(self, **facts: Any) -> None:
         """Keep facts with the run, such as `parameters` and `precision`. Values are what JSON can hold."""
         self.facts.update(facts)
+
+    def tally(self, what: str, count: int = 1) -> None:
+        """Count something that readers of the row should know of: `tally("answers cut off at max_tokens", 3)`."""
+        if count:
+            self.tallies[what] = self.tallies.get(what, 0) + count

@@ -25,6 +25,7 @@ def setting(
     *,
     decoding: bool = False,
     affects_result: bool = True,
+    secret: bool = False,
     flag: str | None = None,
     **bounds: float,
 ) -> Any:
@@ -32,13 +33,13 @@ def setting(
 
     Its type is int, float, bool, str, Path, a Literal, a tuple of one type, or a union of those. `bounds` are those
     of `check_range`. Changing a `decoding` setting generates again but never retrains. Changing one that does not
-    `affects_result`, such as a number of concurrent requests, redoes nothing. A task's option becomes `--field-name`
-    on the command line, or `flag`.
+    `affects_result`, such as a number of concurrent requests, redoes nothing. A `secret` redoes nothing either, and is
+    never printed or stored. A task's option becomes `--field-name` on the command line, or `flag`.
     """
     for name in bounds.keys() - BOUNDS.keys():
         raise unknown("argument of `setting` called", name, BOUNDS)
-    metadata = {"help": help, "decoding": decoding, "affects_result": affects_result, "flag": flag, "bounds": bounds}
-    return field(default=default, metadata=metadata)
+    metadata = {"help": help, "decoding": decoding, "affects_result": affects_result, "bounds": bounds}
+    return field(default=default, metadata={**metadata, "secret": secret, "flag": flag})
 
 
 option = setting
@@ -65,6 +66,7 @@ class Setting:
     help: str = ""
     decoding: bool = False
     affects_result: bool = True
+    secret: bool = False
     bounds: Mapping[str, float] = field(default_factory=dict)
 
     def parse(self, value: Any) -> Any:

@@ -1,7 +1,7 @@
 """What a system plugin says about itself."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -22,6 +22,9 @@ class System:
         role: a control is shown apart and unranked.
         pretrained: it may have seen the test text, and the board says so.
         placeholders: whether it works on the task's masked examples (`Task.mask`) or on the real values.
+        samples: whether `generate` draws at random, so that another seed gives other texts from the same model; or a
+            function of `config` that says so. Such a system writes several outputs for each item.
+        costly: each output is paid for or slow, so it writes one for each item unless `--samples` asks for more.
     """
 
     name: str
@@ -32,6 +35,8 @@ class System:
     role: Literal["system", "control"] = "system"
     pretrained: bool = False
     placeholders: bool = True
+    samples: bool | Callable[[Any], bool] = False
+    costly: bool = False
 
 
 def checked_name(name: str) -> str:

@@ -110,7 +110,7 @@ def _inspect(source: PluginSource) -> dict[str, Any]:
     for key in {key for preset in system.presets.values() for key in preset} - names:
         raise unknown("setting, for its preset, called", key, names)
     return {
-        **vars(system),
+        **{key: value for key, value in vars(system).items() if key in Declaration.__annotations__},
         "tasks": [system.tasks] if isinstance(system.tasks, str) else system.tasks and list(system.tasks),
         "presets": {name: {k: plain(v) for k, v in preset.items()} for name, preset in system.presets.items()},
         "settings": settings,

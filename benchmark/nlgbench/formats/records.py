@@ -30,7 +30,10 @@ def board_to_dict(board: Board) -> dict[str, Any]:
 
 def board_from_dict(stored: Mapping[str, Any]) -> Board:
     parts = {
-        "columns": [MetricColumn(**column) for column in stored["columns"]],
+        "columns": [
+            MetricColumn(**column | {"bounds": tuple(column.get("bounds", (None, None)))})
+            for column in stored["columns"]
+        ],
         "entrants": [Entrant(**entrant | {"seeds": tuple(entrant["seeds"])}) for entrant in stored["entrants"]],
         "systems": {
             name: {
