@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from nlgbench.api.board import Board
 from nlgbench.api.data import Example, Table
+from nlgbench.api.task import Task
 
 if TYPE_CHECKING:
     from nlgbench.api.metric import Array
@@ -51,6 +52,8 @@ class Items:
     outputs: Mapping[str, Sequence[str | None]]
     #: System, then metric: each item's own score, NaN where undefined. Corpus metrics have none.
     scores: Mapping[str, Mapping[str, Array]]
+    #: Says how to show them. It is a plain `Task` where the dataset's own is not installed.
+    task: Task = field(default_factory=Task)
 
 
 @dataclass(frozen=True)
@@ -75,3 +78,6 @@ class Results:
     folder: Path
     #: Changes whenever the boards' outputs, or the code that scored them, do.
     revision: str = ""
+    #: The task's own words on itself, and on each test set.
+    description: str = ""
+    test_sets: Mapping[str, str] = field(default_factory=dict)

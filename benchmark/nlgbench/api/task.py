@@ -62,6 +62,10 @@ class Task:
     clusters: str = "inputs"
     #: True where `normalise` gives final tokens between spaces, which metrics then leave as they are.
     tokenised: bool = False
+    #: For readers of a board: what each test set holds.
+    test_sets: Mapping[str, str] = {}
+    #: For raters: each criterion's question, where the general ones do not suit.
+    criteria: Mapping[str, str] = {}
     #: Dataclasses of `option` fields: for `bench prepare`, and for `bench generate`.
     options: type = NoOptions
     input_options: type = TextInput
@@ -87,6 +91,10 @@ class Task:
     def normalise(self, text: str) -> str:
         """What every output and reference passes through before scoring. It must be idempotent."""
         return " ".join(text.split())
+
+    def display(self, input: Input) -> list[tuple[str, str]]:
+        """The input as raters and readers see it: a label and a text for each part."""
+        return [("Input", input.text)]
 
     def cluster(self, input: Input) -> str:
         """Items of one cluster move together, so they are resampled together."""

@@ -99,7 +99,7 @@ class BoardMaker:
                         with np.errstate(all="ignore"):
                             counts = counter.human_counts(metric) if name == HUMAN else found[keys[name]]
                             scores[name][metric.name] = metric.score(counts)
-        return Items(examples, outputs, scores)
+        return Items(examples, outputs, scores, self._task or Task())
 
     def _compare(
         self, split: str, entrants: list[Entrant], keys: Mapping[str, tuple[list[str], list[str]]], with_human: bool

@@ -134,6 +134,8 @@ class Assembler:
             commands=list(filter(None, [dataset.command, *(_command(dataset, row) for row in rows)])),
             items=lambda split: maker.items(boards[split], rows),
             folder=dataset.folder / "extras",
+            description=task.description if task else "",
+            test_sets=task.test_sets if task else {},
         )
 
 

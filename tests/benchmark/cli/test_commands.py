@@ -44,7 +44,7 @@ def test_the_demo_serves_an_empty_workspace_and_gives_way_to_real_data(empty_lab
         ({"dataset": "tyo"}, 'Did you mean "toy"'),
         ({"dataset": "../x"}, "cannot be a dataset's name"),
         ({"device": "gpu"}, "no device"),
-        ({"seeds": 0}, "more than 0"),
+        ({"seeds": 0}, "--seeds is 0, but must be above 0"),
         ({"systems": ()}, "--all"),
         ({"systems": "template"}, "serves e2e"),
         ({"plugins": ["absent.py"]}, "no plugin file"),
