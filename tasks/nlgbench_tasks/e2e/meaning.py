@@ -5,8 +5,18 @@ from collections.abc import Mapping
 
 from nlgbench import BenchError, Input
 
-#: In the order in which the dataset lists them.
-SLOTS = ("name", "eatType", "food", "priceRange", "customer rating", "area", "familyFriendly", "near")
+#: Each slot in words, in the order in which the dataset lists them.
+LABELS = {
+    "name": "Name",
+    "eatType": "Kind of place",
+    "food": "Food",
+    "priceRange": "Price range",
+    "customer rating": "Customer rating",
+    "area": "Area",
+    "familyFriendly": "Family friendly",
+    "near": "Near",
+}
+SLOTS = tuple(LABELS)
 
 _PAIR = re.compile(r"([^\[\],]+)\[([^\[\]]*)\]\s*(?:,|$)")
 _BY_LETTERS = {slot.lower().replace(" ", ""): slot for slot in SLOTS}

@@ -8,6 +8,15 @@ from nlgbench.files import UTF8
 from nlgbench_tasks.e2e import demo, meaning, placeholders
 from nlgbench_tasks.e2e.card import card
 
+_TEST_SETS = {
+    "dev": "Lists of facts held out for choosing settings, so scores here may be optimistic.",
+    "test": "Lists of facts that training never saw, each with several descriptions by people as references.",
+}
+_CRITERIA = {
+    "informativeness": "Does the text give all the facts that are listed about the restaurant?",
+    "quality": "How good is the text overall, in grammar, fluency and faithfulness to the listed facts?",
+}
+
 
 @dataclass(frozen=True)
 class Options:
@@ -26,7 +35,7 @@ class InputOptions:
 
 class E2E(Task):
     name = "e2e"
-    description = "Describe a restaurant from its meaning representation (the E2E NLG Challenge)"
+    description = "Describe a restaurant from a list of facts about it, called a meaning representation (E2E Challenge)"
     metrics = (
         *("bleu", "nist", "meteor", "rouge_l", "cider"),
         *("slot_error", "slot_added", "slot_missing", "slot_wrong", "slot_repeated"),
@@ -34,6 +43,8 @@ class E2E(Task):
     primary = "bleu"
     baseline = "template"
     clusters = "meaning representations"
+    test_sets = _TEST_SETS
+    criteria = _CRITERIA
     options = Options
     input_options = InputOptions
     real_data = "bench prepare e2e"
@@ -60,6 +71,9 @@ class E2E(Task):
 
     def make_input(self, options: InputOptions) -> Input:
         return meaning.as_input(options.mr.strip())
+
+    def display(self, input: Input) -> list[tuple[str, str]]:
+        return [(meaning.LABELS.get(slot, slot.capitalize()), value) for slot, value in input.fields.items()]
 
     def mask(self, example: Example) -> Example:
         return placeholders.mask(example)

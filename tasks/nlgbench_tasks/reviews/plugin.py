@@ -13,10 +13,24 @@ from nlgbench_tasks.reviews.options import MAX_WORDS, RATINGS, InputOptions, Opt
 if TYPE_CHECKING:
     from nlgbench import Board
 
+_THIRD = "The third of the test reviews that {}, as judged by a language model of the training reviews."
+_TEST_SETS = {
+    "dev": "Products held out for choosing settings, so scores here may be optimistic.",
+    "test": "Products that training never saw. An item is a product and a rating, with people's reviews as references.",
+    "test-low": _THIRD.format("is most predictable (low perplexity)"),
+    "test-medium": _THIRD.format("is neither most nor least predictable (medium perplexity)"),
+    "test-high": _THIRD.format("is least predictable (high perplexity)"),
+}
+_CRITERIA = {
+    "naturalness": "How fluent and coherent is the text? Could a person have written it as a review?",
+    "informativeness": "How much does the review say about this particular product, as opposed to any product?",
+    "quality": "How good is the review overall: is it fluent, about this product, and in keeping with the stars?",
+}
+
 
 class Reviews(Task):
     name = "reviews"
-    description = "Write a review of an unseen product from its description and a rating (Gete 2018)"
+    description = "Write a customer's review of a product that training never saw, from its description and a rating"
     metrics = (
         *("meteor", "bleu", "bleu1", "nist4", "nist1", "specificity", "copied", "repeated"),
         *("perplexity", "vocabulary", "length", "sentiment", "sentiment_correlation"),
@@ -25,6 +39,8 @@ class Reviews(Task):
     baseline = "product-id"
     clusters = "products"
     tokenised = True
+    test_sets = _TEST_SETS
+    criteria = _CRITERIA
     options = Options
     input_options = InputOptions
     real_data = "bench prepare reviews --amazon 2014:Books"
@@ -72,6 +88,11 @@ class Reviews(Task):
 
     def normalise(self, text: str) -> str:
         return normalise(text)
+
+    def display(self, input: Input) -> list[tuple[str, str]]:
+        rating, most = input.fields["rating"], RATINGS[-1]
+        stars = f"{'★' * rating}{'☆' * (most - rating)} {rating} of {most}"
+        return [("Product description", input.fields["description"]), ("Rating", stars)]
 
     def cluster(self, input: Input) -> str:
         """Editions that share a description are one product to a system that reads it."""
