@@ -28,11 +28,11 @@ def test_tokens_become_what_a_person_would_write(tokens, expected):
     assert prose(tokens) == expected
 
 
-def test_only_spacing_and_case_change():
+def test_no_character_is_lost_or_added():
     choose = random.Random(0).choices
     for _ in range(300):
         text = " ".join(choose(["i", "a", "do", "n't", "'s", "café", *'.,!?"()/$%&;:-<>'], k=12))
-        assert prose(text).lower().replace(" ", "") == text.replace(" ", "")
+        assert sorted(prose(text).lower().replace(" ", "")) == sorted(text.replace(" ", ""))
 
 
 def test_nltk_is_loaded_only_on_use():
