@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from nlgbench.api.data import Input
 
 Array = NDArray[np.float64]
+Case = Literal["keep", "lower"]
 Direction = Literal["higher", "lower", "descriptive"]
 T = TypeVar("T")
 
@@ -23,8 +24,10 @@ class TestSet:
 
     Attributes:
         inputs: one for each item. Outside a workspace their `fields` and `text` may be empty.
-        tokenised: the texts are final tokens between spaces. Otherwise each metric tokenises as the E2E scorer does.
+        tokenised: the texts are final tokens between spaces. Otherwise each metric tokenises as its official tool does.
         files: the folder of the dataset's own files; None outside a workspace.
+        case: the task's or the user's choice. With None, each metric does as its official tool does.
+        tokeniser: the same for tokens: a name that docs/metrics.md lists, such as `zh`. It overrides `tokenised`.
     """
 
     __test__ = False  # not a pytest class, despite the name
@@ -33,6 +36,8 @@ class TestSet:
     references: Sequence[Sequence[str]]
     tokenised: bool = False
     files: Path | None = None
+    case: Case | None = None
+    tokeniser: str | None = None
     _shared: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     def shared(self, build: Callable[..., T], *arguments: Any) -> T:
@@ -71,6 +76,11 @@ class Metric:
     @property
     def signature(self) -> str:
         """What decides the number, as `key:value|key:value`: the variant, tokeniser and case."""
+        return ""
+
+    @property
+    def note(self) -> str:
+        """What readers of a board should know about this metric on this test set, in a sentence; usually nothing."""
         return ""
 
 

@@ -11,6 +11,8 @@ class Bleu(OverlapMetric):
 
     name = "bleu"
     label = "BLEU"
+    description = "Runs of one to four words that a reference also has, with a penalty for brevity, from 0 to 100."
+    bounds = (0, 100)
     order = 4
     variant = "order:4|smooth:exp"
 
@@ -29,6 +31,7 @@ class Bleu(OverlapMetric):
 class Bleu1(Bleu):
     name = "bleu1"
     label = "BLEU-1"
+    description = "Single words that a reference also has, with a penalty for brevity, from 0 to 100."
     order = 1
     variant = "order:1"
 

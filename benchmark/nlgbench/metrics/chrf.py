@@ -18,6 +18,8 @@ class Chrf(OverlapMetric):
 
     name = "chrf"
     label = "chrF"
+    description = "Runs of one to six characters shared with the best reference, as an F-score from 0 to 100."
+    bounds = (0, 100)
     signature = f"order:{_ORDERS}|words:0|beta:{_BETA}|tok:characters|case:kept"
 
     def counts_of_all(self, systems: Sequence[Sequence[str]]) -> list[Array]:

@@ -12,6 +12,8 @@ _SIGMA = 6
 class Cider(MeanOverlapMetric):
     name = "cider"
     label = "CIDEr"
+    description = "Runs of one to four words shared with the references, from 0 to 10: rarer ones count for more."
+    bounds = (0, 10)
     decimals = 3
     official_tokens = "ptb"
     variant = f"variant:D|order:{_ORDERS}|sigma:{_SIGMA}"

@@ -10,10 +10,10 @@ from nlgbench.metrics.corpus import TokenMetric, tokenise
 
 
 class Length(TokenMetric, MeanMetric):
-    """Tokens in an output, on average."""
-
     name = "length"
     label = "Length"
+    description = "The mean length of an output, in tokens."
+    bounds = (0, None)
     direction = "descriptive"
     decimals = 1
 
@@ -22,10 +22,10 @@ class Length(TokenMetric, MeanMetric):
 
 
 class Vocabulary(TokenMetric, CorpusMetric):
-    """Different tokens in all the outputs."""
-
     name = "vocabulary"
     label = "Vocabulary"
+    description = "The number of different tokens in all the outputs."
+    bounds = (0, None)
     decimals = 0
 
     def value(self, outputs: Sequence[str]) -> float:
@@ -33,10 +33,12 @@ class Vocabulary(TokenMetric, CorpusMetric):
 
 
 class Distinct1(TokenMetric, CorpusMetric):
-    """Different n-grams, in per cent of all the n-grams of all the outputs (Li et al. 2016)."""
+    """Li et al. (2016)."""
 
     name = "distinct1"
     label = "Distinct-1"
+    description = "Different tokens, in per cent of all the tokens in all the outputs."
+    bounds = (0, 100)
     order = 1
     variant = "order:1"
 
@@ -51,5 +53,6 @@ class Distinct1(TokenMetric, CorpusMetric):
 class Distinct2(Distinct1):
     name = "distinct2"
     label = "Distinct-2"
+    description = "Different pairs of neighbouring tokens, in per cent of all such pairs in all the outputs."
     order = 2
     variant = "order:2"

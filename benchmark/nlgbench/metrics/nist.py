@@ -14,6 +14,8 @@ class Nist(OverlapMetric):
 
     name = "nist"
     label = "NIST"
+    description = "Runs of one to five words that a reference also has, in bits: rarer ones count for more."
+    bounds = (0, None)
     decimals = 3
     order = 5
     variant = "order:5"
@@ -36,6 +38,7 @@ class Nist(OverlapMetric):
 class Nist4(Nist):
     name = "nist4"
     label = "NIST-4"
+    description = "Runs of one to four words that a reference also has, in bits: rarer ones count for more."
     order = 4
     variant = "order:4"
 
@@ -43,5 +46,6 @@ class Nist4(Nist):
 class Nist1(Nist):
     name = "nist1"
     label = "NIST-1"
+    description = "Single words that a reference also has, in bits: rarer ones count for more."
     order = 1
     variant = "order:1"

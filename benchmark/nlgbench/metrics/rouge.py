@@ -14,6 +14,8 @@ _BETA = 1.2
 class RougeL(MeanOverlapMetric):
     name = "rouge_l"
     label = "ROUGE-L"
+    description = "The longest sequence of words that a reference has in the same order, as an F-score from 0 to 100."
+    bounds = (0, 100)
     official_tokens = "ptb"
     variant = f"variant:coco|beta:{_BETA}"
 

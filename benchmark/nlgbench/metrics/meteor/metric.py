@@ -15,6 +15,8 @@ class Meteor(OverlapMetric):
 
     name = "meteor"
     label = "METEOR"
+    description = "For English only: words, stems, synonyms and paraphrases shared with a reference, from 0 to 100."
+    bounds = (0, 100)
     official_tokens = "ptb"
     variant = "version:1.5|stages:exact+stem+synonym+paraphrase"
 
