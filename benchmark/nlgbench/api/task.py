@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from copy import copy
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from nlgbench.api.data import Example, Input, Table
+from nlgbench.api.errors import unknown
 from nlgbench.api.hashing import item_seed
 from nlgbench.api.progress import Progress
 from nlgbench.api.settings import option
 
 if TYPE_CHECKING:
     from nlgbench.api.board import Board
+
+#: The attributes of a task that a dataset may set for itself.
+CHOICES = {"description", "metrics", "primary", "baseline", "clusters", "case", "tokeniser", "test_sets", "criteria"}
 
 
 @dataclass(frozen=True)
@@ -27,12 +32,14 @@ class Prepared:
         card: tables that describe the data. They may be published, so they hold no dataset text and no local path.
         notes: what the user should know about this dataset, such as an empty test set.
         credit: the data's origin and licence, in a sentence.
+        choices: the attributes of `Task` that this dataset sets for itself, as values that JSON can hold.
     """
 
     splits: Mapping[str, Sequence[Example]]
     card: Sequence[Table] = ()
     notes: Sequence[str] = ()
     credit: str = ""
+    choices: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -62,6 +69,9 @@ class Task:
     clusters: str = "inputs"
     #: True where `normalise` gives final tokens between spaces, which metrics then leave as they are.
     tokenised: bool = False
+    #: How overlap metrics treat letter case, "keep" or "lower", and their tokeniser. None leaves each metric its own.
+    case: str | None = None
+    tokeniser: str | None = None
     #: For readers of a board: what each test set holds.
     test_sets: Mapping[str, str] = {}
     #: For raters: each criterion's question, where the general ones do not suit.
@@ -75,6 +85,14 @@ class Task:
     def prepare(self, options: Any, files: Path, progress: Progress) -> Prepared:
         """Read the sources and split them. What it writes into `files` reaches metrics as `TestSet.files`."""
         raise NotImplementedError(f"the task {self.name} has no prepare method")
+
+    def configured(self, choices: Mapping[str, Any]) -> Self:
+        """This task as one dataset has it, given its `Prepared.choices`."""
+        for name in choices.keys() - CHOICES:
+            raise unknown("choice of a dataset called", name, CHOICES)
+        task = copy(self)
+        vars(task).update(choices)
+        return task
 
     def default_name(self, options: Any) -> str:
         """The dataset's name where the user gives none."""
@@ -95,6 +113,10 @@ class Task:
     def display(self, input: Input) -> list[tuple[str, str]]:
         """The input as raters and readers see it: a label and a text for each part."""
         return [("Input", input.text)]
+
+    def content(self, input: Input) -> str:
+        """What an output is to be about, with no label or instruction round it. The `copy` control gives it back."""
+        return input.text
 
     def cluster(self, input: Input) -> str:
         """Items of one cluster move together, so they are resampled together."""

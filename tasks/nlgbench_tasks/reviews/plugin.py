@@ -94,6 +94,9 @@ class Reviews(Task):
         stars = f"{'★' * rating}{'☆' * (most - rating)} {rating} of {most}"
         return [("Product description", input.fields["description"]), ("Rating", stars)]
 
+    def content(self, input: Input) -> str:
+        return input.fields["description"]
+
     def cluster(self, input: Input) -> str:
         """Editions that share a description are one product to a system that reads it."""
         return f"{item_seed(0, input.fields['keywords']):x}"
