@@ -1,0 +1,105 @@
+"""A costly metric's scores, stored as they arrive, so that measuring resumes and no text is scored twice."""
+
+import json
+import math
+import sqlite3
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from nlgbench.api.costly_metric import CostlyMetric, SegmentScore, mean_counts
+from nlgbench.api.errors import BenchError
+from nlgbench.api.hashing import fingerprint
+from nlgbench.api.metric import Array
+from nlgbench.api.progress import Progress
+from nlgbench.discovery.fingerprints import code_of_class, stamp_of
+
+_SECONDS_TO_WAIT_FOR_A_WRITER = 120
+_TABLE = """CREATE TABLE IF NOT EXISTS scores (
+    version TEXT, key TEXT, metric TEXT, output TEXT, value REAL, tallies TEXT, answer TEXT, PRIMARY KEY (version, key)
+)"""
+
+
+@dataclass(frozen=True)
+class Measured:
+    """One system's counts (items, 2), and how many of its items each tally holds."""
+
+    counts: Array
+    tallies: dict[str, int]
+
+
+def measure_texts(
+    metric: CostlyMetric,
+    systems: Sequence[Sequence[str]],
+    store: Path,
+    *,
+    device: str = "cpu",
+    progress: Progress | None = None,
+) -> list[Measured]:
+    """Measure each system's normalised outputs, scoring only the texts that the file `store` lacks."""
+    segments, keys = metric.segments(systems)
+    with _opened(store, metric) as stored:
+        scores = stored.read(segments)
+        missing = {key: segment for key, segment in segments.items() if key not in scores}
+        for batch in metric.batches(missing, device, progress or Progress()):
+            stored.write(batch, outputs={key: missing[key].output for key in batch})
+            scores.update(batch)
+    each_system = [[scores[key] for key in own_keys] for own_keys in keys]
+    return [
+        Measured(mean_counts(own), dict(Counter(tally for score in own for tally in score.tallies)))
+        for own in each_system
+    ]
+
+
+def count_unscored(metric: CostlyMetric, systems: Sequence[Sequence[str]], store: Path) -> int:
+    """How many texts `measure_texts` would score. At 0 it loads no model and asks no server."""
+    segments, _ = metric.segments(systems)
+    with _opened(store, metric) as stored:
+        return len(segments) - len(stored.read(segments))
+
+
+@dataclass(frozen=True)
+class _Scores:
+    """The rows of one version of one metric. SQLite stores NaN as NULL."""
+
+    database: sqlite3.Connection
+    metric: str
+    version: str
+
+    def read(self, keys: Iterable[str]) -> dict[str, SegmentScore]:
+        rows = self.database.execute(
+            "SELECT key, value, tallies FROM scores WHERE version = ? AND key IN (SELECT value FROM json_each(?))",
+            (self.version, json.dumps(list(keys))),
+        )
+        return {
+            key: SegmentScore(math.nan if value is None else value, tuple(json.loads(tallies)))
+            for key, value, tallies in rows
+        }
+
+    def write(self, scores: Mapping[str, SegmentScore], outputs: Mapping[str, str]) -> None:
+        rows = [
+            (self.version, key, self.metric, outputs[key], float(score.value), json.dumps(score.tallies), score.answer)
+            for key, score in scores.items()
+        ]
+        with self.database:
+            self.database.executemany("INSERT OR REPLACE INTO scores VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+
+
+@contextmanager
+def _opened(path: Path, metric: CostlyMetric) -> Iterator[_Scores]:
+    # A setting may name a model's folder, whose files can change under the same name.
+    settings = metric.deciding_settings()
+    stamps = [stamp_of(value, path.resolve()) for value in settings.values()]
+    version = fingerprint(metric.name, metric.signature, settings, stamps, code_of_class(type(metric)))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        # SQLite's default journal, unlike its write-ahead log, works on a cluster's shared file system.
+        with closing(sqlite3.connect(path, timeout=_SECONDS_TO_WAIT_FOR_A_WRITER)) as database:
+            database.execute(_TABLE)
+            yield _Scores(database, metric.name, version)
+    except sqlite3.OperationalError as error:
+        raise BenchError(f"the scores in {path} cannot be read or written: {error}.") from error
+    except sqlite3.DatabaseError as error:
+        raise BenchError(f"{path} is damaged ({error}). Delete it, and run the command again.") from error
