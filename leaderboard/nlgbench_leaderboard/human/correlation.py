@@ -3,29 +3,30 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.stats import spearmanr
 
 from nlgbench import Array, Board, Items, Table
+from nlgbench_leaderboard.human.ranking import Ranking, comparable, numbered
 from nlgbench_leaderboard.human.ratings import Rating
-from nlgbench_leaderboard.human.standings import Standings, comparable, midranks, numbered
 
 #: With fewer points than this, even a perfect rank correlation comes by chance more than one time in twenty.
 FEWEST_POINTS = 5
 
 
-def correlations(judged: Sequence[tuple[Sequence[Rating], Standings]], board: Board, items: Items) -> Table:
+def correlations(judged: Sequence[tuple[Sequence[Rating], Ranking]], board: Board, items: Items) -> Table:
     position = {example.input.id: at for at, example in enumerate(items.examples)}
     header = ["Metric"]
     rows: list[list[str | float | None]] = [[column.label] for column in board.columns]
-    for ratings, standings in judged:
-        twice = sum(other.criterion == standings.criterion for _, other in judged) > 1
-        name = f"{standings.criterion} ({standings.scale})" if twice else standings.criterion
+    for ratings, ranking in judged:
+        twice = sum(other.criterion == ranking.criterion for _, other in judged) > 1
+        name = f"{ranking.criterion} ({ranking.scale})" if twice else ranking.criterion
         header += [f"{name}: systems", f"{name}: outputs"]
-        by_system = np.array([s.mean if s.trueskill is None else s.trueskill for s in standings.systems])
+        by_system = np.array([s.mean if s.trueskill is None else s.trueskill for s in ranking.systems])
         keys = [(rating.system, position[rating.item]) for rating in ratings]
         outputs = numbered(keys)
         by_output = np.bincount(outputs, comparable(ratings)) / np.bincount(outputs)
         for row, column in zip(rows, board.columns, strict=True):
-            scores = [board.systems[s.system][column.name].score for s in standings.systems]
+            scores = [board.systems[s.system][column.name].score for s in ranking.systems]
             own = {system: metrics[column.name] for system, metrics in items.scores.items() if column.name in metrics}
             each = [own[system][at] if system in own else None for system, at in dict.fromkeys(keys)]
             row += [spearman(np.array(scores, float), by_system), spearman(np.array(each, float), by_output)]
@@ -40,4 +41,4 @@ def spearman(scores: Array, human: Array) -> float | None:
     known = ~np.isnan(scores)
     if known.sum() < FEWEST_POINTS or not (np.ptp(scores[known]) and np.ptp(human[known])):
         return None
-    return round(float(np.corrcoef(midranks(scores[known]), midranks(human[known]))[0, 1]), 2)
+    return round(float(spearmanr(scores[known], human[known]).statistic), 2)

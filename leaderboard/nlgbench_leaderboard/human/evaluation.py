@@ -11,10 +11,10 @@ import nlgbench
 from nlgbench import BenchError, Board, Results, Table, unknown
 from nlgbench.files import UTF8
 from nlgbench_leaderboard.human import sheets
-from nlgbench_leaderboard.human.joining import current, tables_of
+from nlgbench_leaderboard.human.board_tables import current, human_tables
+from nlgbench_leaderboard.human.ranking import Ranking, by_criterion, rank_systems
 from nlgbench_leaderboard.human.ratings import LIKERT_POINTS, Rating, as_read
 from nlgbench_leaderboard.human.server import RatingServer
-from nlgbench_leaderboard.human.standings import Standings, by_criterion, stand
 from nlgbench_leaderboard.human.store import Store
 from nlgbench_leaderboard.human.study import Design, Study, plan
 
@@ -39,18 +39,18 @@ class Reading:
 
 def rank_files(
     files: Sequence[Path | str], reading: Reading | None = None, *, without: Sequence[str] = (), seed: int = 0
-) -> list[Standings]:
+) -> list[Ranking]:
     """Rank the systems in these files, with no workspace. Screens that show a system in `without` are left out."""
     # As in a workspace, a rater's second answer replaces the first.
     read = (rating for file in files for rating in (reading or Reading()).named(Path(file), MOST_POINTS))
-    ratings = list({rating[:7]: rating for rating in read}.values())
+    ratings = list({rating.question: rating for rating in read}.values())
     systems = {rating.system for rating in ratings}
     for name in set(without) - systems:
         raise unknown("rated system", name, systems)
-    dropped = {r[:4] for r in ratings if r.system in without and r.scale == "magnitude"}
-    if not (kept := [r for r in ratings if r.system not in without and r[:4] not in dropped]):
+    dropped = {r.comparison for r in ratings if r.system in without and r.scale == "magnitude"}
+    if not (kept := [r for r in ratings if r.system not in without and r.comparison not in dropped]):
         raise BenchError(f"no rating is left without {', '.join(without)}.")
-    return [stand(group, seed) for group in by_criterion(kept)]
+    return [rank_systems(group, seed) for group in by_criterion(kept)]
 
 
 class Evaluation:
@@ -117,7 +117,7 @@ class Evaluation:
         (self.results,) = nlgbench.write_pages(self._workspace, dataset=self.results.dataset, plugins=self._plugins)
         titled = []
         for board in self.results.boards:
-            tables, notes = tables_of(board, self.results)
+            tables, notes = human_tables(board, self.results)
             titled += [replace(table, title=f"{board.dataset}/{board.test_set}: {table.title}") for table in tables]
             for note in notes:
                 log.warning("warning: %s", note)

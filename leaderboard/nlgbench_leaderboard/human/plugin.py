@@ -39,11 +39,11 @@ def commands(app: typer.Typer) -> None:
 
 @hookimpl
 def extend_results(results: Results) -> None:
-    from nlgbench_leaderboard.human.joining import tables_of
+    from nlgbench_leaderboard.human.board_tables import human_tables
 
     for board in results.boards:
         try:
-            tables, notes = tables_of(board, results)
+            tables, notes = human_tables(board, results)
         except BenchError as error:  # the automatic scores are still worth showing
             typer.echo(f"warning: {error}", err=True)
             return
@@ -143,8 +143,8 @@ def rank(
     from nlgbench_leaderboard.human.evaluation import Evaluation, Reading, rank_files
 
     if files:
-        standings = rank_files(files, Reading(scale, criterion or (), rater, encoding), without=without or ())
-        tables = [each.table() for each in standings]
+        ranking = rank_files(files, Reading(scale, criterion or (), rater, encoding), without=without or ())
+        tables = [each.table() for each in ranking]
     elif scale or criterion or rater or without:
         raise BenchError("--scale, --criterion, --rater and --without apply to files. Name some, or leave them out.")
     else:

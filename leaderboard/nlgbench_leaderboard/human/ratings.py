@@ -37,6 +37,16 @@ class Rating(NamedTuple):
     value: float
     batch: str
 
+    @property
+    def comparison(self) -> tuple[str, ...]:
+        """What the ratings that can be compared with each other have in common."""
+        return self.scale, self.criterion, self.rater, self.screen
+
+    @property
+    def question(self) -> tuple[str | None, ...]:
+        """Who was asked what. A second answer to one question replaces the first."""
+        return *self.comparison, self.system, self.item, self.text
+
 
 def checked(value: float, scale: Scale, place: str, points: int = LIKERT_POINTS) -> float:
     """The value, if the scale has it."""

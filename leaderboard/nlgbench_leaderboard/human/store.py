@@ -1,11 +1,11 @@
 """A dataset's studies and ratings, in one SQLite file, which several commands can write at once."""
 
-import json
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import asdict
 from pathlib import Path
+
+import msgspec
 
 from nlgbench import BenchError
 from nlgbench_leaderboard.human.ratings import Rating
@@ -25,12 +25,12 @@ class Store:
         self.path = folder / "human" / "ratings.sqlite"
 
     def studies(self) -> dict[str, Study]:
-        return {name: Study.from_dict(json.loads(study)) for name, study in self._select("select * from studies")}
+        return {name: msgspec.json.decode(study, type=Study) for name, study in self._select("select * from studies")}
 
     def begin(self, study: Study) -> Study:
         """Keep a new study. If another command has just begun one of that name, give that one."""
         with self._transaction() as database:
-            database.execute("insert or ignore into studies values (?, ?)", (study.name, json.dumps(asdict(study))))
+            database.execute("insert or ignore into studies values (?, ?)", (study.name, msgspec.json.encode(study)))
         return self.studies()[study.name]
 
     def add(self, ratings: Iterable[tuple[str, Rating]]) -> int:
@@ -49,7 +49,8 @@ class Store:
     def answers(self, study: Study, rater: str) -> dict[tuple[str, str, str], float]:
         """What a rater has said in a study, by screen, criterion and system."""
         query = "select screen, criterion, system, value from ratings where rater = ? and batch = ?"
-        return {row[:3]: row[3] for row in self._select(query, rater, study.name)}
+        rows = self._select(query, rater, study.name)
+        return {(screen, criterion, system): value for screen, criterion, system, value in rows}
 
     def _select(self, query: str, *values: str) -> list[tuple]:
         if not self.path.exists():

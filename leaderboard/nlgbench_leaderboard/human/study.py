@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from secrets import token_hex, token_urlsafe
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from nlgbench import BenchError, item_seed, unknown
 from nlgbench_leaderboard.human.ratings import QUESTIONS, SCALES, Rating, Scale, as_read
@@ -58,10 +58,6 @@ class Study:
     #: The part of the page's address that other users of the machine cannot guess.
     secret: str
     screens: Sequence[Screen]
-
-    @classmethod
-    def from_dict(cls, stored: Mapping[str, Any]) -> Study:
-        return cls(**{**stored, "screens": [Screen(**screen) for screen in stored["screens"]]})
 
     @property
     def shows_input(self) -> bool:

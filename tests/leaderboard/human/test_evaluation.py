@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from nlgbench import BenchError
 from nlgbench.cli.app import build_app
-from nlgbench_leaderboard.human import standings
+from nlgbench_leaderboard.human import ranking
 from nlgbench_leaderboard.human.evaluation import Design, rank_files
 
 
@@ -103,7 +103,7 @@ def test_a_new_study_rates_the_changed_system_afresh(lab):
 
 def test_showing_a_board_ranks_nothing_again(lab, monkeypatch):
     rate(lab)
-    monkeypatch.delattr(standings, "stand")
+    monkeypatch.delattr(ranking, "rank_systems")
     assert lab.means() == dict(lab.STARS)
 
 
@@ -161,5 +161,5 @@ def test_the_commands_go_from_a_sheet_to_ranks(lab):
 
 
 def test_the_plugin_and_an_unrated_board_load_no_numpy():
-    code = "import sys, nlgbench_leaderboard.human.plugin, nlgbench_leaderboard.human.joining\n"
+    code = "import sys, nlgbench_leaderboard.human.plugin, nlgbench_leaderboard.human.board_tables\n"
     subprocess.run([sys.executable, "-c", code + "assert 'numpy' not in sys.modules"], check=True)

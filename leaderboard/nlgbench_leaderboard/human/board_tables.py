@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict
 from hashlib import sha256
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+import msgspec
 
 from nlgbench import Table, fingerprint
 from nlgbench.files import write_whole
@@ -19,7 +19,13 @@ if TYPE_CHECKING:
     from nlgbench import Board, Items, Results
 
 
-def tables_of(board: Board, results: Results) -> tuple[list[Table], list[str]]:
+class _Cached(msgspec.Struct):
+    key: str
+    tables: list[Table]
+    notes: list[str]
+
+
+def human_tables(board: Board, results: Results) -> tuple[list[Table], list[str]]:
     """A board's human tables, and notes on ratings left out. Kept until the ratings, outputs or this code change."""
     store = Store(results.folder)
     if not store.path.exists():
@@ -29,13 +35,13 @@ def tables_of(board: Board, results: Results) -> tuple[list[Table], list[str]]:
     ]
     key = fingerprint(basis, results.revision, [e.name for e in board.entrants], [c.name for c in board.columns])
     path = store.path.with_name(f"board-{board.test_set}.json")
-    kept = _read(path)
-    if kept.get("key") != key:
-        tables, notes = _summarise(store.ratings(board.test_set), board, results)
-        kept = {"key": key, "tables": [asdict(table) for table in tables], "notes": notes}
-        with suppress(OSError):  # a workspace that cannot be written to can still be shown
-            write_whole(path, json.dumps(kept))
-    return [Table(**table) for table in kept["tables"]], kept["notes"]
+    with suppress(OSError, msgspec.DecodeError):
+        if (cached := msgspec.json.decode(path.read_bytes(), type=_Cached)).key == key:
+            return cached.tables, cached.notes
+    tables, notes = _summarise(store.ratings(board.test_set), board, results)
+    with suppress(OSError):  # a workspace that cannot be written to can still be shown
+        write_whole(path, msgspec.json.encode(_Cached(key, tables, notes)))
+    return tables, notes
 
 
 def current(ratings: Sequence[Rating], items: Items) -> tuple[list[Rating], list[str]]:
@@ -62,17 +68,10 @@ def _summarise(ratings: Sequence[Rating], board: Board, results: Results) -> tup
     if not ratings:
         return [], []
     from nlgbench_leaderboard.human.correlation import correlations
-    from nlgbench_leaderboard.human.standings import by_criterion, stand
+    from nlgbench_leaderboard.human.ranking import by_criterion, rank_systems
 
     items = results.items(board.test_set)
     ratings, notes = current(ratings, items)
-    judged = [(group, stand(group)) for group in by_criterion(ratings)]
-    tables = [standings.table() for _, standings in judged]
+    judged = [(group, rank_systems(group)) for group in by_criterion(ratings)]
+    tables = [ranking.table() for _, ranking in judged]
     return [*tables, correlations(judged, board, items)] if judged else [], notes
-
-
-def _read(path: Path) -> dict[str, Any]:
-    try:
-        return json.loads(path.read_bytes())
-    except (OSError, ValueError):
-        return {}

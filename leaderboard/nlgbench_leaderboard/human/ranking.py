@@ -10,6 +10,8 @@ from operator import attrgetter
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse.csgraph import connected_components
+from scipy.stats import rankdata
 
 from nlgbench import FEWEST_CLUSTERS, Array, MeanMetric, Table, TestSet
 from nlgbench.statistics import Bootstrap, t_test
@@ -20,7 +22,7 @@ RESAMPLES = 1000
 
 
 @dataclass(frozen=True)
-class Standing:
+class SystemScore:
     """One system's result. What too few ratings leave undefined is None."""
 
     system: str
@@ -35,7 +37,7 @@ class Standing:
 
 
 @dataclass(frozen=True)
-class Standings:
+class Ranking:
     """One criterion on one scale, from the best system to the worst. `agreement` is Krippendorff's α."""
 
     criterion: str
@@ -43,7 +45,7 @@ class Standings:
     raters: int
     items: int
     agreement: float | None
-    systems: Sequence[Standing]
+    systems: Sequence[SystemScore]
     caveat: str = ""
 
     def table(self) -> Table:
@@ -89,7 +91,7 @@ def comparable(ratings: Sequence[Rating]) -> Array:
     return np.round(logs - (np.bincount(screens, logs) / np.bincount(screens))[screens], 12)
 
 
-def stand(ratings: Sequence[Rating], seed: int = 0) -> Standings:
+def rank_systems(ratings: Sequence[Rating], seed: int = 0) -> Ranking:
     """Summarise one group from `by_criterion`."""
     scale, values = ratings[0].scale, comparable(ratings)
     systems = numbered(rating.system for rating in ratings)
@@ -100,18 +102,20 @@ def stand(ratings: Sequence[Rating], seed: int = 0) -> Standings:
         mean, low, high = mean_with_interval(values[own], items[own].tolist(), seed)
         if scale == "magnitude":
             mean, (low, high) = 100 * exp(mean), (None if end is None else 100 * exp(end) for end in (low, high))
-        rows.append(Standing(name, int(own.sum()), len(set(items[own])), mean, low, high))
-    rows, caveat = _ranked(rows, *results(ratings, systems), seed)
+        rows.append(SystemScore(name, int(own.sum()), len(set(items[own])), mean, low, high))
+    rows, caveat = _ranked(rows, *wins_and_draws(ratings, systems), seed)
     outputs = numbered((r.item if scale == "likert" else r.screen, r.system) for r in ratings)
     raters = len({rating.rater for rating in ratings})
-    return Standings(ratings[0].criterion, scale, raters, len(set(items)), alpha(outputs, values), rows, caveat)
+    return Ranking(
+        ratings[0].criterion, scale, raters, len(set(items)), krippendorff_alpha(outputs, values), rows, caveat
+    )
 
 
-def _ranked(rows: Sequence[Standing], wins: Numbers, draws: Numbers, seed: int) -> tuple[list[Standing], str]:
+def _ranked(rows: Sequence[SystemScore], wins: Numbers, draws: Numbers, seed: int) -> tuple[list[SystemScore], str]:
     """The rows from best to worst, with as much of TrueSkill as the ratings allow, and why not more."""
     if len(rows) == 1:
         return list(rows), "One system has nothing to be ranked against."
-    if not _connected(wins + wins.T + draws):
+    if connected_components(wins + draws, directed=False)[0] > 1:
         caveat = "There is no TrueSkill yet: no rater has compared some of these systems with the others on one item."
         return sorted(rows, key=lambda row: -row.mean), caveat
     from nlgbench_leaderboard.human import trueskill
@@ -134,7 +138,7 @@ def mean_with_interval(values: Array, items: Sequence[str], seed: int) -> tuple[
     return (test.value, test.low, test.high) if test else (float(values.mean()), None, None)
 
 
-def results(ratings: Sequence[Rating], systems: Numbers) -> tuple[Numbers, Numbers]:
+def wins_and_draws(ratings: Sequence[Rating], systems: Numbers) -> tuple[Numbers, Numbers]:
     """How often each system beat each other, and drew with it. A screen's ratings must lie together."""
     screens = numbered((rating.rater, rating.screen) for rating in ratings)
     values = np.array([rating.value for rating in ratings])
@@ -147,33 +151,21 @@ def results(ratings: Sequence[Rating], systems: Numbers) -> tuple[Numbers, Numbe
     return wins, draws
 
 
-def alpha(units: Numbers, values: Array) -> float | None:
+def krippendorff_alpha(units: Numbers, values: Array) -> float | None:
     """Krippendorff's α for ordinal data, which is his α for interval data on the values' ranks."""
     paired = np.bincount(units)[units] > 1
     if not paired.any():
         return None
-    units, ranks = np.unique(units[paired], return_inverse=True)[1], midranks(values[paired])
+    units, ranks = np.unique(units[paired], return_inverse=True)[1], rankdata(values[paired])
     sizes = np.bincount(units)
     within = np.bincount(units, (ranks - (np.bincount(units, ranks) / sizes)[units]) ** 2)
     expected = ranks.var(ddof=1) * len(ranks)
     return float(1 - (within * sizes / (sizes - 1)).sum() / expected) if expected else None
 
 
-def midranks(values: Array) -> Array:
-    _, which, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (np.cumsum(counts) - counts / 2)[which]
-
-
 def numbered(keys: Iterable[Hashable]) -> Numbers:
     numbers: dict[Hashable, int] = {}
     return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int64)
-
-
-def _connected(played: Numbers) -> bool:
-    reached = np.arange(len(played)) == 0
-    for _ in played:
-        reached |= played[reached].any(axis=0)
-    return bool(reached.all())
 
 
 def _rounded(value: float | None, places: int) -> float | None:

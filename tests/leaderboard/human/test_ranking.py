@@ -8,8 +8,8 @@ from scipy import stats
 from nlgbench_leaderboard.human import trueskill
 from nlgbench_leaderboard.human.correlation import spearman
 from nlgbench_leaderboard.human.evaluation import rank_files
+from nlgbench_leaderboard.human.ranking import by_criterion, krippendorff_alpha, rank_systems, wins_and_draws
 from nlgbench_leaderboard.human.ratings import Rating
-from nlgbench_leaderboard.human.standings import alpha, by_criterion, results, stand
 
 
 def ratings(screens, scale="magnitude", raters=("r",)):
@@ -46,17 +46,17 @@ def test_trueskill_is_within_a_hundredth_of_the_published_scores(reference, crit
         published = {
             row["system"]: row for row in csv.DictReader(file, delimiter="\t") if row["criterion"] == criterion
         }
-    (standings,) = rank_files([reference / f"data/e2e/ratings/{criterion}.csv"], without=without)
-    assert standings.criterion == criterion
+    (ranking,) = rank_files([reference / f"data/e2e/ratings/{criterion}.csv"], without=without)
+    assert ranking.criterion == criterion
     scores = {system: float(row["trueskill"]) for system, row in published.items()}
-    assert {s.system: s.trueskill for s in standings.systems} == pytest.approx(scores, abs=0.01)
-    for s in standings.systems:
+    assert {s.system: s.trueskill for s in ranking.systems} == pytest.approx(scores, abs=0.01)
+    for s in ranking.systems:
         assert s.rank == pytest.approx([int(published[s.system][end]) for end in ("rank_best", "rank_worst")], abs=2)
 
 
 def test_a_screen_gives_a_result_for_each_pair():
     group = ratings([{"a": 100, "b": 100, "c": 5}, {"a": 1, "c": 2}])
-    wins, draws = results(group, np.array(["abc".index(rating.system) for rating in group]))
+    wins, draws = wins_and_draws(group, np.array(["abc".index(rating.system) for rating in group]))
     assert wins.tolist() == [[0, 0, 1], [0, 0, 1], [1, 0, 0]]
     assert draws.tolist() == [[0, 1, 0], [1, 0, 0], [0, 0, 0]]
 
@@ -74,7 +74,7 @@ def test_a_cluster_ends_where_no_later_range_overlaps():
 
 
 def test_clear_differences_make_clusters_and_equal_systems_share_one():
-    found = stand(ratings([{"good": 9, "twin1": 5 + n % 2, "twin2": 6 - n % 2, "bad": 1} for n in range(30)]))
+    found = rank_systems(ratings([{"good": 9, "twin1": 5 + n % 2, "twin2": 6 - n % 2, "bad": 1} for n in range(30)]))
     assert {s.system: (s.rank, s.cluster) for s in found.systems} == {
         "good": ((1, 1), 1),
         "twin1": ((2, 3), 2),
@@ -84,29 +84,31 @@ def test_clear_differences_make_clusters_and_equal_systems_share_one():
 
 
 def test_systems_that_always_draw_are_not_told_apart():
-    assert [(s.rank, s.cluster) for s in stand(ratings([dict.fromkeys("abc", 3)] * 12)).systems] == [((1, 3), 1)] * 3
+    assert [(s.rank, s.cluster) for s in rank_systems(ratings([dict.fromkeys("abc", 3)] * 12)).systems] == [
+        ((1, 3), 1)
+    ] * 3
 
 
 def test_a_few_items_give_no_ranks():
-    found = stand(ratings([{"a": 2, "b": 1}] * 3))
+    found = rank_systems(ratings([{"a": 2, "b": 1}] * 3))
     assert [(s.system, s.rank) for s in found.systems] == [("a", None), ("b", None)]
     assert "10 items" in found.table().note
 
 
 def test_systems_that_were_never_linked_get_no_trueskill():
-    found = stand(ratings([{"a": 2, "b": 1}, {"c": 2, "d": 1}] * 12))
+    found = rank_systems(ratings([{"a": 2, "b": 1}, {"c": 2, "d": 1}] * 12))
     assert {s.trueskill for s in found.systems} == {None}
 
 
 def test_a_magnitude_counts_only_as_a_ratio_to_its_screen():
-    found = stand(ratings([{"a": 4 * unit, "b": unit} for unit in (1, 25, 111_111)]))
+    found = rank_systems(ratings([{"a": 4 * unit, "b": unit} for unit in (1, 25, 111_111)]))
     assert [s.mean for s in found.systems] == pytest.approx([200, 50])
 
 
 def test_a_likert_interval_is_students_over_items_however_many_raters_repeat_them():
     values = np.random.default_rng(0).integers(1, 7, 40)
     expected = stats.ttest_1samp(values, 0).confidence_interval()
-    (found,) = stand(ratings([{"a": value} for value in values], "likert", raters="vwxyz")).systems
+    (found,) = rank_systems(ratings([{"a": value} for value in values], "likert", raters="vwxyz")).systems
     assert (found.ratings, found.mean) == (200, pytest.approx(values.mean()))
     assert (found.low, found.high) == pytest.approx(expected, abs=0.04)
 
@@ -114,12 +116,14 @@ def test_a_likert_interval_is_students_over_items_however_many_raters_repeat_the
 def test_agreement_equals_the_one_worked_by_hand():
     # Pairable values 1 1 | 1 2 | 3 3: n = (3, 1, 2), so δ² is 4 for 1–2, 2.25 for 2–3 and 12.25 for 1–3.
     expected = 1 - (6 - 1) * 4 / (3 * 1 * 4 + 1 * 2 * 2.25 + 3 * 2 * 12.25)
-    assert alpha(np.array([0, 0, 1, 1, 2, 2, 3]), np.array([1.0, 1, 1, 2, 3, 3, 6])) == pytest.approx(expected)
+    assert krippendorff_alpha(np.array([0, 0, 1, 1, 2, 2, 3]), np.array([1.0, 1, 1, 2, 3, 3, 6])) == pytest.approx(
+        expected
+    )
 
 
 def test_agreement_is_undefined_with_one_rater_or_no_variation():
-    assert stand(ratings([{"a": 1}, {"a": 2}], "likert")).agreement is None
-    assert stand(ratings([{"a": 2}, {"a": 2}], "likert", raters="xy")).agreement is None
+    assert rank_systems(ratings([{"a": 1}, {"a": 2}], "likert")).agreement is None
+    assert rank_systems(ratings([{"a": 2}, {"a": 2}], "likert", raters="xy")).agreement is None
 
 
 def test_the_correlation_equals_scipys_with_ties_and_gaps():
