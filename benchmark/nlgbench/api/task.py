@@ -16,9 +16,13 @@ from nlgbench.api.settings import option
 
 if TYPE_CHECKING:
     from nlgbench.api.board import Board
+    from nlgbench.api.metric import Case
 
 #: The attributes of a task that a dataset may set for itself.
-CHOICES = {"description", "metrics", "primary", "baseline", "clusters", "case", "tokeniser", "test_sets", "criteria"}
+CHOICES = {
+    *("metrics", "primary", "baseline", "case", "tokeniser"),
+    *("description", "instruction", "clusters", "test_sets", "criteria"),
+}
 
 
 @dataclass(frozen=True)
@@ -69,9 +73,13 @@ class Task:
     clusters: str = "inputs"
     #: True where `normalise` gives final tokens between spaces, which metrics then leave as they are.
     tokenised: bool = False
-    #: How overlap metrics treat letter case, "keep" or "lower", and their tokeniser. None leaves each metric its own.
-    case: str | None = None
+    #: Whether metrics keep or lower the case. With None, each does as its official tool does.
+    case: Case | None = None
+    #: The tokens of every metric that counts words, such as "intl" or "zh". With None, each has its official tool's.
     tokeniser: str | None = None
+    #: What a pretrained model is asked, with `{text}` or a field's name in braces.
+    #: Where this is empty, it gets the description and then the input's text.
+    instruction: str = ""
     #: For readers of a board: what each test set holds.
     test_sets: Mapping[str, str] = {}
     #: For raters: each criterion's question, where the general ones do not suit.

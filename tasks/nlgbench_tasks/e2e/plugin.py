@@ -43,6 +43,11 @@ class E2E(Task):
     primary = "bleu"
     baseline = "template"
     clusters = "meaning representations"
+    instruction = (
+        "Facts: {text}\n\n"
+        "Describe this restaurant in one or two sentences. State all of these facts and no other. "
+        "Reply with the description alone."
+    )
     test_sets = _TEST_SETS
     criteria = _CRITERIA
     options = Options

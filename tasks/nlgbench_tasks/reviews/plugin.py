@@ -39,6 +39,11 @@ class Reviews(Task):
     baseline = "product-id"
     clusters = "products"
     tokenised = True
+    instruction = (
+        "Product description: {description}\n\n"
+        "You bought this product, and you rate it {rating} out of 5 stars. "
+        "Write your review, in about 50 words. Reply with the review alone."
+    )
     test_sets = _TEST_SETS
     criteria = _CRITERIA
     options = Options
