@@ -1,9 +1,9 @@
 """Which words are English, and which of those say nothing about a product."""
 
 from functools import cache
-from itertools import filterfalse
+from itertools import chain, filterfalse
 
-from nlgbench.metrics.meteor.resources import jar_lines
+from nlgbench.text.english import irregular_forms, synsets
 from nlgbench_tasks.reviews.normalising import NUMBER
 
 # With the first halves of can't, won't and the like, which tokenising leaves behind.
@@ -34,7 +34,6 @@ def _stop_words() -> frozenset[str]:
 @cache
 def _english_words() -> frozenset[str]:
     """WordNet's words and their forms, from METEOR's tables. Most strings under four letters are words in them."""
-    bases = jar_lines("synonym/english.synsets")[::2]
-    irregular = [word for line in jar_lines("synonym/english.exceptions") for word in line.split()]
-    words = [word for word in (*bases, *irregular) if len(word) >= 4 and word.isalpha()]
+    irregular = irregular_forms()
+    words = [word for word in chain(synsets(), irregular, *irregular.values()) if len(word) >= 4 and word.isalpha()]
     return _stop_words().union(words)
