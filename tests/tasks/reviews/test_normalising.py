@@ -17,6 +17,8 @@ from nlgbench_tasks.reviews.normalising import normalise
         ("Cafe\u0301 CAFÉ soft\u00adware\u00a0ok\0!", "café café software ok !"),
         ("<s> </s> <EOS> <unk> <num>", "< s > < / s > < eos > < unk > <num>"),
         (" \n\u200b ", ""),
+        ("यह किताब बहुत अच्छी है, ज़रूर पढ़ें।", "यह किताब बहुत अच्छी है , ज़रूर पढ़ें ।"),
+        ("মিষ্টি! நல்ல புத்தகம், كِتَابٌ שָׁלוֹם", "মিষ্টি ! நல்ல புத்தகம் , كِتَابٌ שָׁלוֹם"),
     ],
 )
 def test_text_takes_the_style_of_the_thesis(text, tokens):
@@ -25,7 +27,7 @@ def test_text_takes_the_style_of_the_thesis(text, tokens):
 
 def test_normalising_twice_equals_normalising_once():
     draw = random.Random(0)
-    pieces = ["n't", "<num>", "ll", "st", *"'’sntad-–.…1,<> İΣ_²=\u0301\u0338\u200b\x85"]
+    pieces = ["n't", "<num>", "ll", "st", *"'’sntad-–.…1,<> İΣ_²=\u0301\u0338\u200b\x85क\u093f\u093c"]
     for _ in range(20_000):
         once = normalise("".join(draw.choices(pieces, k=draw.randint(1, 8))))
         assert normalise(once) == once
