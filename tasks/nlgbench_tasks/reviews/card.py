@@ -10,7 +10,7 @@ from nlgbench.text.subwords import Subwords
 from nlgbench.text.tokens import token_counts
 from nlgbench_tasks.reviews.filtering import Review
 from nlgbench_tasks.reviews.inputs import Product
-from nlgbench_tasks.reviews.options import RATINGS
+from nlgbench_tasks.reviews.ratings import RATINGS
 from nlgbench_tasks.reviews.splitting import Items
 
 Row = list[str | int | float | None]

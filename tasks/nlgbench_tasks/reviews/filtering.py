@@ -4,18 +4,16 @@ Rows stream through the cheap tests first, so few reviews are tokenised, and onl
 """
 
 import gc
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import NamedTuple
 
 from nlgbench import BenchError, Table
-from nlgbench.tables import parse_number
 from nlgbench_tasks.reviews.inputs import Product
-from nlgbench_tasks.reviews.options import RATINGS, Options
+from nlgbench_tasks.reviews.options import Options
+from nlgbench_tasks.reviews.ratings import Ratings
 from nlgbench_tasks.reviews.screening import Screen
 
 _NO_ID = "no product id"
@@ -25,9 +23,6 @@ _NO_RATING = "no whole rating from 1 to 5"
 _UNLISTED = "product not listed"
 _UNDESCRIBED = "product's description dropped"
 _DUPLICATE = "same text as another review"
-
-_STARS = re.compile(r"\s*(/\s*5|(out )?of 5)?\s*(stars?)?$", re.IGNORECASE)
-_ABOVE_THE_SCALE = -1
 
 
 class Review(NamedTuple):
@@ -46,6 +41,7 @@ class Kept:
     products: dict[str, Product]
     reviews: list[Review]
     table: Table
+    notes: list[str]
 
 
 @contextmanager
@@ -66,10 +62,11 @@ def keep(products: Iterable[tuple[str, str]], reviews: Iterable[tuple[str, str, 
     for_products = Screen("description", options.min_description_words, options.max_description_words, english)
     for_reviews = Screen("review", options.min_review_words, options.max_review_words, english)
     no_text, *screened = for_reviews.reasons
+    ratings = Ratings(options.rating_scale)
 
     descriptions, lost_products = _descriptions(products, for_products)
     lost_reviews: Counter[str] = Counter()
-    kept, screened_out = _distinct(for_reviews.apply(_joined(reviews, descriptions, no_text, lost_reviews)))
+    kept, screened_out = _distinct(for_reviews.apply(_joined(reviews, descriptions, ratings, no_text, lost_reviews)))
     reviewed = {id: Product(id, descriptions[id]) for id in sorted({review.product_id for review in kept})}
     lost_products[_UNREVIEWED] = sum(map(bool, descriptions.values())) - len(reviewed)
 
@@ -80,7 +77,8 @@ def keep(products: Iterable[tuple[str, str]], reviews: Iterable[tuple[str, str, 
         *_tally("reviews", review_steps, lost_reviews + screened_out, len(kept)),
     ]
     note = "A row is counted under the first reason that applies."
-    return Kept(reviewed, kept, Table("What the filters dropped", ["Table", "Step", "Rows"], rows, note))
+    table = Table("What the filters dropped", ["Table", "Step", "Rows"], rows, note)
+    return Kept(reviewed, kept, table, ratings.notes())
 
 
 def _tally(name: str, reasons: Sequence[str], lost: Counter[str], kept: int) -> list[list[str | int]]:
@@ -107,17 +105,20 @@ def _descriptions(rows: Iterable[tuple[str, str]], screen: Screen) -> tuple[dict
 
 
 def _joined(
-    rows: Iterable[tuple[str, str, str]], descriptions: Mapping[str, str], no_text: str, lost: Counter[str]
+    rows: Iterable[tuple[str, str, str]],
+    descriptions: Mapping[str, str],
+    ratings: Ratings,
+    no_text: str,
+    lost: Counter[str],
 ) -> Iterator[tuple[tuple[str, int], str]]:
     """The reviews with a text, a rating and a described product. The others are counted in `lost`."""
-    passed = undescribed = above = 0
+    passed = undescribed = 0
     stranger = ""
     for id, stars, text in rows:
         if not text:
             lost[no_text] += 1
-        elif (rating := _rating(stars)) < 1:
+        elif not (rating := ratings.read(stars)):
             lost[_NO_RATING] += 1
-            above += rating == _ABOVE_THE_SCALE
         elif description := descriptions.get(id):
             passed += 1
             yield (id, rating), text
@@ -128,11 +129,7 @@ def _joined(
             undescribed += 1
     lost[_UNDESCRIBED] = undescribed
 
-    if above > (read := lost.total() + passed) / 10:
-        raise BenchError(
-            f"{above:,} of the {read:,} ratings are above 5, so they seem to be on another scale. "
-            "Convert them to whole numbers from 1 to 5, or name the right column with --rating-column."
-        )
+    ratings.check()
     if descriptions and lost[_UNLISTED] and not passed and not undescribed:
         raise BenchError(
             f'no review is about a listed product: the reviews have ids like "{stranger[:40]}", and the products like '
@@ -152,10 +149,3 @@ def _distinct(verdicts: Iterable[tuple[tuple[str, int], int, str]]) -> tuple[lis
             lost[_DUPLICATE] += 1
             kept[text] = min(earlier, review)
     return list(kept.values()), lost
-
-
-@lru_cache(maxsize=1000)
-def _rating(text: str) -> int:
-    """The rating in `4`, `4,0`, `4 stars` or `4/5`; less than 1 where there is none."""
-    number = parse_number(_STARS.sub("", text[:40], count=1)) or 0
-    return int(number) if number in RATINGS else _ABOVE_THE_SCALE if number > RATINGS[-1] else 0

@@ -9,12 +9,11 @@ from nlgbench.files import UTF8
 #: The most words that a review or a description may be allowed, and the most references that an item may keep.
 MAX_WORDS = 2000
 MAX_REFERENCES = 1000
-RATINGS = (1, 2, 3, 4, 5)
 
 
 @dataclass(frozen=True)
 class Options:
-    reviews: Path | None = option(None, "A table with a product id, a rating from 1 to 5 and a text on each row.")
+    reviews: Path | None = option(None, "A table with a product id, a rating and a text on each row.")
     products: Path | None = option(None, "A table of product ids and descriptions, unless the reviews have those.")
     amazon: str | None = option(None, "Download EDITION:CATEGORY instead, such as 2014:Books, or from 2018 or 2023.")
 
@@ -23,7 +22,10 @@ class Options:
     rating_column: str | None = option(None, "The column of ratings, where it has no usual name.")
     text_column: str | None = option(None, "The column of review texts, where it has no usual name.")
     description_column: str | None = option(None, "The column of descriptions, where it has no usual name.")
-    encoding: str = option(UTF8, "The encoding of the files.")
+    rating_scale: str | None = option(None, "LOW-HIGH, such as 0-4, 1-10 or 0.5-5, for ratings that state no scale.")
+    encoding: str = option(UTF8, "The encoding of both files.")
+    reviews_encoding: str | None = option(None, "The encoding of the reviews, where the two files differ.")
+    products_encoding: str | None = option(None, "The encoding of the products, where the two files differ.")
 
     min_english: float = option(0.5, "The least share of a text's words that are English; 0 keeps any language.")
     min_review_words: int = option(25, "The fewest words in a review.")

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from nlgbench import BenchError, Input, Prepared, Progress, Task, hookimpl, item_seed
 from nlgbench_tasks.reviews.inputs import Product, review_input
 from nlgbench_tasks.reviews.normalising import normalise
-from nlgbench_tasks.reviews.options import MAX_WORDS, RATINGS, InputOptions, Options
+from nlgbench_tasks.reviews.options import MAX_WORDS, InputOptions, Options
+from nlgbench_tasks.reviews.ratings import RATINGS
 
 if TYPE_CHECKING:
     from nlgbench import Board

@@ -60,7 +60,7 @@ def dataset(kept: Kept, options: Options, files: Path, progress: Progress, credi
         "dev-all": _examples(dev, kept.products),
         **{name: _examples(items, kept.products, options.max_references) for name, items in scored.items()},
     }
-    notes = [
+    notes = kept.notes + [
         f"{name} is empty, so it has no board: none of its products has {options.min_references} reviews with one "
         "rating (--min-references)."
         for name, items in scored.items()

@@ -27,13 +27,15 @@ def read(
         "description", _DESCRIPTIONS, flag="--description-column", given=options.description_column, ranked=False
     )
 
-    review_sheet = open_table(reviews, [product, rating, text], encoding=options.encoding)
+    reviews_encoding = options.reviews_encoding or options.encoding
+    products_encoding = (options.products_encoding or options.encoding) if products else reviews_encoding
+    review_sheet = open_table(reviews, [product, rating, text], encoding=reviews_encoding)
     # The name that the reviews use is the likeliest for the products. Only among products does a bare `id` mean one.
     same = review_sheet.header[review_sheet.found[product.name]]
     names = [name for name in (product.name, *_IDS, "id", "key", *_NAMES) if name != same]
     key = Column(same, names, flag="--products-id-column", given=options.products_id_column)
     try:
-        product_sheet = open_table(products or reviews, [key, description], encoding=options.encoding)
+        product_sheet = open_table(products or reviews, [key, description], encoding=products_encoding)
     except NoHeader as error:
         if products:
             raise

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from nlgbench import item_seed
 from nlgbench_tasks.reviews.filtering import Review
 from nlgbench_tasks.reviews.inputs import Product, item_id
-from nlgbench_tasks.reviews.options import RATINGS, Options
+from nlgbench_tasks.reviews.options import Options
+from nlgbench_tasks.reviews.ratings import RATINGS
 
 #: The reviews of each product and rating.
 Items = dict[tuple[str, int], list[Review]]

@@ -25,7 +25,7 @@ REVIEWS = [
     *(("a", "5", english(1, 25)), ("a", "4,0", english(2, 100)), ("b", "3 stars", english(3) + " , " * 10)),
     *(("b", "1", english(1, 25).upper()), ("a", "5", english(1, 25))),
     *(("a", "5", english(4, 24) + "<br /> <br />"), ("a", "5", english(5, 101)), ("a", "5", english(6) + "!" * 2000)),
-    *(("a", rating, english(7)) for rating in ["0", "6", "4.5", "", "good"]),
+    *(("a", rating, english(7)) for rating in ["4.5", "", "", "N/A", "null"]),
     *(("a", "5", FOREIGN), ("a", "5", ""), ("absent", "5", english(8)), ("short", "5", english(9))),
 ]
 
@@ -83,7 +83,7 @@ def test_worker_processes_keep_what_one_process_keeps_and_pass_errors_on(monkeyp
 
 
 def test_ratings_out_of_ten_are_refused_rather_than_half_kept():
-    with pytest.raises(BenchError, match="5 of the 10 ratings are above 5"):
+    with pytest.raises(BenchError, match=r"(?s)^5 ratings, such as .10., .6., .7., are not whole.*--rating-scale"):
         keep(PRODUCTS, [("a", str(rating), english(rating)) for rating in range(1, 11)], Options())
 
 
@@ -105,6 +105,16 @@ def test_a_description_given_only_on_the_first_row_of_its_product_serves_for_all
     rows = [(*row, unseen.pop(row[0], "")) for row in reviews]
     kept = kept_from(write(tmp_path / "one.csv", ["product_id", "rating", "text", "description"], rows))
     assert summary(kept) == summary(kept_from(**files(tmp_path, products, reviews)))
+
+
+def test_each_file_has_its_own_encoding(tmp_path):
+    products, reviews = [("é", english(0) + " café")], [("é", "5", english(1) + " crème")]
+    paths = files(tmp_path, products, reviews)
+    for name, encoding in {"reviews": "utf-16", "products": "cp1252"}.items():
+        paths[name].write_bytes(paths[name].read_bytes().decode().encode(encoding))
+    expected = summary(keep(products, reviews, Options()))
+    assert summary(kept_from(**paths, reviews_encoding="utf-16", products_encoding="cp1252")) == expected
+    assert summary(kept_from(**paths, encoding="utf-16", products_encoding="cp1252")) == expected
 
 
 def test_flags_name_unusual_columns(tmp_path):
