@@ -63,7 +63,7 @@ def bleu(source: Path, peer: Path, scratch: Path, repeats: dict[str, int]) -> No
 
 
 def meteor(source: Path, peer: Path, scratch: Path, repeats: dict[str, int]) -> None:
-    from nlgbench.metrics.meteor.resources import resource
+    from nlgbench.text.english import meteor_file
     from nlgbench.text.ptb import ptb
 
     outputs, references = review_files(source, scratch, systems=1)
@@ -74,7 +74,7 @@ def meteor(source: Path, peer: Path, scratch: Path, repeats: dict[str, int]) -> 
     lines = [" ||| ".join(["SCORE", *texts]) + "\n" for texts in zip(*columns, strict=True)]
     for core in range(CORES):
         (scratch / f"share{core}").write_text("".join(lines[core::CORES]))
-    java = ["java", "-Xmx2G", "-jar", resource("meteor-1.5.jar"), "-", "-", "-stdio", "-l", "en", "-norm"]
+    java = ["java", "-Xmx2G", "-jar", meteor_file("meteor-1.5.jar"), "-", "-", "-stdio", "-l", "en", "-norm"]
 
     def jar() -> list[str]:
         processes = []

@@ -3,7 +3,8 @@
 import numpy as np
 
 from nlgbench.api.metric import Array
-from nlgbench.metrics.corpus import Corpus, OverlapMetric
+from nlgbench.metrics.overlap import OverlapMetric
+from nlgbench.metrics.segments import Segments
 
 
 class Bleu(OverlapMetric):
@@ -16,9 +17,9 @@ class Bleu(OverlapMetric):
     order = 4
     variant = "order:4|smooth:exp"
 
-    def count(self, corpus: Corpus) -> Array:
-        matches = [corpus.ngrams.by_output(positions) for positions in corpus.ngrams.matches[: self.order]]
-        return np.dstack([*matches, corpus.ngram_totals(corpus.outputs, self.order), _nearest_lengths(corpus)])
+    def count(self, segments: Segments) -> Array:
+        matches = [segments.by_output(positions) for positions in segments.matches[: self.order]]
+        return np.dstack([*matches, segments.ngram_totals(segments.outputs, self.order), _nearest_lengths(segments)])
 
     def score(self, totals: Array) -> Array:
         matches, ngrams, expected = totals[..., : self.order], totals[..., self.order : -1], totals[..., -1]
@@ -36,9 +37,9 @@ class Bleu1(Bleu):
     variant = "order:1"
 
 
-def _nearest_lengths(corpus: Corpus) -> Array:
-    lengths = corpus.lengths[corpus.outputs]
-    gaps = corpus.lengths[corpus.references] - lengths[:, corpus.owners]
+def _nearest_lengths(segments: Segments) -> Array:
+    lengths = segments.lengths[segments.outputs]
+    gaps = segments.lengths[segments.references] - lengths[:, segments.owners]
     # Twice the distance, plus one for a longer reference, so that the shorter wins a tie.
-    best = np.minimum.reduceat(2 * np.abs(gaps) + (gaps > 0), corpus.first_reference, axis=1)
+    best = np.minimum.reduceat(2 * np.abs(gaps) + (gaps > 0), segments.first_reference, axis=1)
     return lengths + np.where(best % 2, best // 2, -(best // 2))

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from nlgbench.api.metric import Array
-from nlgbench.metrics.corpus import Corpus, OverlapMetric
+from nlgbench.metrics.overlap import OverlapMetric
+from nlgbench.metrics.segments import Segments
 
 _ORDERS = 6
 _BETA = 2
@@ -26,18 +27,17 @@ class Chrf(OverlapMetric):
         references = self.test_set.references
         step = max(1, _TEXTS_AT_ONCE // (len(systems) + max(map(len, references))))
         parts = (
-            Corpus(references[start : start + step], [texts[start : start + step] for texts in systems], "characters")
+            Segments(references[start : start + step], [texts[start : start + step] for texts in systems], "characters")
             for start in range(0, len(references), step)
         )
         return list(np.concatenate([self.count(part) for part in parts], axis=1))
 
-    def count(self, corpus: Corpus) -> Array:
-        table = corpus.ngrams
-        matches = np.dstack([table.overlaps(numbers) for numbers in table.within_items(_ORDERS)])
-        reference = np.broadcast_to(corpus.ngram_totals(corpus.references, _ORDERS), matches.shape)
-        output = corpus.ngram_totals(corpus.outputs[:, corpus.owners], _ORDERS) * (reference > 0)
+    def count(self, segments: Segments) -> Array:
+        matches = np.dstack([segments.overlaps(numbers) for numbers in segments.within_items(_ORDERS)])
+        reference = np.broadcast_to(segments.ngram_totals(segments.references, _ORDERS), matches.shape)
+        output = segments.ngram_totals(segments.outputs[:, segments.owners], _ORDERS) * (reference > 0)
         pairs = np.dstack([output, reference, matches])
-        return corpus.of_best_reference(pairs, self.score(pairs))
+        return segments.of_best_reference(pairs, self.score(pairs))
 
     def score(self, totals: Array) -> Array:
         output, reference, matches = np.split(totals, 3, axis=-1)

@@ -3,7 +3,8 @@
 import numpy as np
 
 from nlgbench.api.metric import Array
-from nlgbench.metrics.corpus import Corpus, MeanOverlapMetric
+from nlgbench.metrics.overlap import MeanOverlapMetric
+from nlgbench.metrics.segments import Segments
 
 _ORDERS = 4
 _SIGMA = 6
@@ -18,21 +19,21 @@ class Cider(MeanOverlapMetric):
     official_tokens = "ptb"
     variant = f"variant:D|order:{_ORDERS}|sigma:{_SIGMA}"
 
-    def item_scores(self, corpus: Corpus) -> Array:
+    def item_scores(self, segments: Segments) -> Array:
         from nlgbench.metrics.ngrams import counts_in_span, numbered
 
-        table, starts, outputs = corpus.ngrams, corpus.texts.starts, corpus.outputs[:, corpus.owners]
-        items = len(corpus.first_reference)
+        starts, outputs = segments.texts.starts, segments.outputs[:, segments.owners]
+        items = len(segments.first_reference)
         squared_idf = np.log(items / np.maximum(np.arange(items + 1), 1)) ** 2
         cosines = np.zeros(outputs.shape)  # (systems, references)
-        for overall, local in zip(numbered(corpus.texts, _ORDERS), table.within_items(_ORDERS), strict=True):
-            new_to_item = table.in_reference & (local == np.arange(len(local), dtype=np.int32))
+        for overall, local in zip(numbered(segments.texts, _ORDERS), segments.within_items(_ORDERS), strict=True):
+            new_to_item = segments.in_reference & (local == np.arange(len(local), dtype=np.int32))
             weights = squared_idf[np.bincount(overall[new_to_item], minlength=len(overall))[overall]]
             norms = np.sqrt(
                 np.add.reduceat(weights * np.square(counts_in_span(local, starts), dtype=float), starts[:-1])
             )
-            scale = norms[outputs] * norms[corpus.references]
-            cosines += table.overlaps(local, weights) / np.where(scale > 0, scale, np.inf)
-        bigrams = np.maximum(corpus.lengths - 1, 0)
-        cosines *= np.exp(-((bigrams[outputs] - bigrams[corpus.references]) ** 2) / (2 * _SIGMA**2))
-        return 10 / _ORDERS * np.add.reduceat(cosines, corpus.first_reference, axis=1) / corpus.references_per_item
+            scale = norms[outputs] * norms[segments.references]
+            cosines += segments.overlaps(local, weights) / np.where(scale > 0, scale, np.inf)
+        bigrams = np.maximum(segments.lengths - 1, 0)
+        cosines *= np.exp(-((bigrams[outputs] - bigrams[segments.references]) ** 2) / (2 * _SIGMA**2))
+        return 10 / _ORDERS * np.add.reduceat(cosines, segments.first_reference, axis=1) / segments.references_per_item

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from nlgbench.api.metric import Array, CorpusMetric, MeanMetric
-from nlgbench.metrics.corpus import TokenMetric, tokenise
+from nlgbench.metrics.overlap import TokenMetric
+from nlgbench.metrics.segments import tokenise
 
 
 class Length(TokenMetric, MeanMetric):

@@ -1,29 +1,20 @@
-"""The n-gram table behind BLEU, NIST, CIDEr, chrF and distinct n-grams.
+"""The compiled n-gram counting behind BLEU, NIST, CIDEr, chrF and distinct n-grams.
 
 An n-gram's number is the position at which it first occurs: within its item for matching, which keeps the hash table
 in the processor's cache, or within the whole corpus for NIST's and CIDEr's weights.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from nlgbench.api.compiled import compiled
 from nlgbench.api.metric import Array
-from nlgbench.text.words import END, Numbers, Positions, Texts
-
-if TYPE_CHECKING:
-    from nlgbench.metrics.corpus import Corpus
-
-MATCHED_ORDERS = 5
+from nlgbench.text.words import END, Numbers, Positions, TokenisedTexts
 
 
-def numbered(texts: Texts, orders: int, scopes: Positions | None = None) -> Iterator[Numbers]:
+def numbered(texts: TokenisedTexts, orders: int, scopes: Positions | None = None) -> Iterator[Numbers]:
     """For n from 1, the number of the n-gram at each position, or `END`. One array is given again and again.
 
     `scopes` are the positions between which equal n-grams get one number; all the texts by default.
@@ -38,66 +29,7 @@ def numbered(texts: Texts, orders: int, scopes: Positions | None = None) -> Iter
         yield numbers
 
 
-class NgramTable:
-    """The n-grams of a corpus."""
-
-    def __init__(self, corpus: Corpus) -> None:
-        self.corpus = corpus
-
-    def within_items(self, orders: int) -> Iterator[Numbers]:
-        texts = self.corpus.texts
-        return numbered(texts, orders, texts.starts[self.corpus.first])
-
-    @cached_property
-    def matches(self) -> list[Numbers]:
-        """For each order, the positions of the outputs' n-grams that match: as often as in any one reference."""
-        corpus = self.corpus
-        found = np.empty(corpus.lengths[corpus.outputs].sum(), np.int32)
-        layout = corpus.texts.starts, corpus.first, len(corpus.outputs)
-        return [found[: _clip(numbers, *layout, found)].copy() for numbers in self.within_items(MATCHED_ORDERS)]
-
-    def by_output(self, positions: Numbers, weights: Array | None = None) -> Array:
-        """(systems, items): the number of rising `positions` in each output, or the sum of their `weights`."""
-        counts = np.diff(np.searchsorted(positions, self.corpus.texts.starts.astype(np.int32)))
-        if weights is not None:
-            counts = np.bincount(np.repeat(np.arange(len(counts)), counts), weights, len(counts))
-        return counts[self.corpus.outputs].astype(np.float64)
-
-    @cached_property
-    def in_reference(self) -> NDArray[np.bool_]:
-        """Whether each position belongs to a reference."""
-        is_reference = np.zeros(len(self.corpus.lengths), np.bool_)
-        is_reference[self.corpus.references] = True
-        return np.repeat(is_reference, self.corpus.lengths + 1)
-
-    @cached_property
-    def information(self) -> list[Array]:
-        """NIST's weight of each of `matches`: how many bits its last token carries, given the others."""
-        texts = self.corpus.texts
-        total = self.corpus.lengths[self.corpus.references].sum()
-        contexts = np.full(len(texts.tokens), total)
-        weights = []
-        for order, (numbers, matches) in enumerate(zip(numbered(texts, MATCHED_ORDERS), self.matches, strict=True)):
-            if order == 1 and "0" in texts.vocabulary:
-                # To Perl the context "0" is false, so mteval takes it for the empty context.
-                contexts[texts.tokens == texts.vocabulary.index("0")] = total
-            counts = np.bincount(numbers[self.in_reference] + 1, minlength=len(numbers) + 1)[numbers + 1]
-            weights.append(np.log2(contexts[matches] / counts[matches]))
-            contexts = counts
-        return weights
-
-    def overlaps(self, numbers: Numbers, weights: Array | None = None) -> Array:
-        """(systems, references): over the n-grams of `within_items`, the sum of the lesser of the two counts.
-
-        With a weight for each position, each term is multiplied by its weight and by the reference's count.
-        """
-        corpus = self.corpus
-        sums = np.zeros((len(corpus.outputs), len(corpus.references)))
-        _overlap(numbers, corpus.texts.starts, corpus.first, np.empty(0) if weights is None else weights, sums)
-        return sums
-
-
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _extend(
     tokens: Numbers,
     order: int,
@@ -132,8 +64,8 @@ def _extend(
                 numbers[at], repeated[first] = first, known
 
 
-@njit(cache=True, nogil=True)
-def _clip(numbers: Numbers, starts: Positions, first: Positions, systems: int, found: Numbers) -> int:
+@compiled(nogil=True)
+def clip(numbers: Numbers, starts: Positions, first: Positions, systems: int, found: Numbers) -> int:
     """Write the positions of clipped matches into `found`, and give how many there are."""
     written = 0
     for item in range(len(first) - 1):
@@ -156,8 +88,8 @@ def _clip(numbers: Numbers, starts: Positions, first: Positions, systems: int, f
     return written
 
 
-@njit(cache=True, nogil=True)
-def _overlap(numbers: Numbers, starts: Positions, first: Positions, weights: Array, sums: Array) -> None:
+@compiled(nogil=True)
+def overlap(numbers: Numbers, starts: Positions, first: Positions, weights: Array, sums: Array) -> None:
     systems, column = len(sums), 0
     for item in range(len(first) - 1):
         base, first_output = starts[first[item]] - 1, first[item + 1] - systems
@@ -180,7 +112,7 @@ def _overlap(numbers: Numbers, starts: Positions, first: Positions, weights: Arr
             column += 1
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def counts_in_span(numbers: Numbers, spans: Positions) -> Numbers:
     """How often each n-gram occurs between the two `spans` around it, at the first of those positions; else 0."""
     counts, latest = np.zeros(len(numbers), np.int32), np.zeros(len(numbers), np.int32)

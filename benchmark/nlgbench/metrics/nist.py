@@ -1,9 +1,12 @@
 """NIST (Doddington 2002), as mteval-v13a.pl computes it."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from nlgbench.api.metric import Array
-from nlgbench.metrics.corpus import Corpus, OverlapMetric
+from nlgbench.metrics.overlap import OverlapMetric
+from nlgbench.metrics.segments import Segments
 
 # The brevity penalty is 0.5 where the outputs have two thirds of the references' length.
 _BETA = np.log(0.5) / np.log(1.5) ** 2
@@ -20,12 +23,11 @@ class Nist(OverlapMetric):
     order = 5
     variant = "order:5"
 
-    def count(self, corpus: Corpus) -> Array:
-        table = corpus.ngrams
-        information = [table.by_output(table.matches[n], table.information[n]) for n in range(self.order)]
-        tokens = np.add.reduceat(corpus.lengths[corpus.references], corpus.first_reference)
-        sizes = [np.broadcast_to(size, corpus.outputs.shape) for size in (tokens, corpus.references_per_item, 1)]
-        return np.dstack([*information, corpus.ngram_totals(corpus.outputs, self.order), *sizes])
+    def count(self, segments: Segments) -> Array:
+        information = list(_matched_information(segments, self.order))
+        tokens = np.add.reduceat(segments.lengths[segments.references], segments.first_reference)
+        sizes = [np.broadcast_to(size, segments.outputs.shape) for size in (tokens, segments.references_per_item, 1)]
+        return np.dstack([*information, segments.ngram_totals(segments.outputs, self.order), *sizes])
 
     def score(self, totals: Array) -> Array:
         information, ngrams = totals[..., : self.order], totals[..., self.order : -3]
@@ -49,3 +51,18 @@ class Nist1(Nist):
     description = "Single words that a reference also has, in bits: rarer ones count for more."
     order = 1
     variant = "order:1"
+
+
+def _matched_information(segments: Segments, orders: int) -> Iterator[Array]:
+    """For each order, (systems, items): how many bits the matches' last tokens carry, given the tokens before."""
+    from nlgbench.metrics.ngrams import numbered
+
+    texts, total = segments.texts, segments.lengths[segments.references].sum()
+    contexts = np.full(len(texts.tokens), total)
+    for order, (numbers, matches) in enumerate(zip(numbered(texts, orders), segments.matches, strict=False)):
+        if order == 1 and "0" in texts.vocabulary:
+            # To Perl the context "0" is false, so mteval takes it for the empty context.
+            contexts[texts.tokens == texts.vocabulary.index("0")] = total
+        counts = np.bincount(numbers[segments.in_reference] + 1, minlength=len(numbers) + 1)[numbers + 1]
+        yield segments.by_output(matches, np.log2(contexts[matches] / counts[matches]))
+        contexts = counts

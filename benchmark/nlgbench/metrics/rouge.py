@@ -6,7 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from nlgbench.api.metric import Array
-from nlgbench.metrics.corpus import Corpus, MeanOverlapMetric
+from nlgbench.metrics.overlap import MeanOverlapMetric
+from nlgbench.metrics.segments import Segments
 
 _BETA = 1.2
 
@@ -19,21 +20,21 @@ class RougeL(MeanOverlapMetric):
     official_tokens = "ptb"
     variant = f"variant:coco|beta:{_BETA}"
 
-    def item_scores(self, corpus: Corpus) -> Array:
+    def item_scores(self, segments: Segments) -> Array:
         from rapidfuzz.distance import LCSseq
         from rapidfuzz.process import cdist
 
-        tokens = array("i", corpus.texts.tokens.tobytes())
-        texts = [tokens[start : stop - 1] for start, stop in pairwise(corpus.texts.starts.tolist())]
-        systems = len(corpus.outputs)
+        tokens = array("i", segments.texts.tokens.tobytes())
+        texts = [tokens[start : stop - 1] for start, stop in pairwise(segments.texts.starts.tolist())]
+        systems = len(segments.outputs)
         common = np.hstack(  # (systems, references)
             [
                 cdist(texts[stop - systems : stop], texts[start : stop - systems], scorer=LCSseq.similarity)
-                for start, stop in pairwise(corpus.first.tolist())
+                for start, stop in pairwise(segments.first.tolist())
             ]
         )
-        lengths = np.maximum(corpus.lengths, 1)
+        lengths = np.maximum(segments.lengths, 1)
         # The two may come from different references.
-        precision = np.maximum.reduceat(common, corpus.first_reference, axis=1) / lengths[corpus.outputs]
-        recall = np.maximum.reduceat(common / lengths[corpus.references], corpus.first_reference, axis=1)
+        precision = np.maximum.reduceat(common, segments.first_reference, axis=1) / lengths[segments.outputs]
+        recall = np.maximum.reduceat(common / lengths[segments.references], segments.first_reference, axis=1)
         return 100 * (1 + _BETA**2) * precision * recall / np.where(recall > 0, recall + _BETA**2 * precision, 1)

@@ -7,7 +7,7 @@ at after its token counts towards its length.
 import re
 from collections.abc import Sequence
 
-from nlgbench.text.words import Texts, split
+from nlgbench.text.words import TokenisedTexts, split
 
 # The soft hyphen, accents, and the vowel signs of Hebrew, Arabic, Thai and India's scripts are parts of words.
 _MARKS = "\xad\u02c2-\u036f\u0483-\u0487\u0591-\u05bd\u064b-\u065e\u0900-\u0963\u0981-\u0e3a\u0e47-\u0e4e"
@@ -119,7 +119,7 @@ _DROPPED = re.compile(
 )
 
 
-def ptb(texts: Sequence[str]) -> Texts:
+def ptb(texts: Sequence[str]) -> TokenisedTexts:
     joined = (_JOINTS.sub(lambda joint: joint[0].replace(" ", "\t"), text) for text in texts)
     return split(joined).rewritten(lambda words: map(_tokens, words))
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nlgbench.text.words import END, Texts, split
+from nlgbench.text.words import END, TokenisedTexts, split
 
 _ENTITIES = {"<skipped>": "", "&quot;": '"', "&amp;": "&", "&lt;": "<", "&gt;": ">"}
 _PADDED = {mark: f" {mark} " for mark in '!"#$%&()*+/:;<=>?@[\\]^_`{|}~'}
@@ -14,23 +14,23 @@ _HYPHEN_AFTER_DIGIT = re.compile(r"-(?<=[0-9]-)")
 _DIGITS = frozenset("0123456789")
 
 
-def final(texts: Sequence[str]) -> Texts:
+def final(texts: Sequence[str]) -> TokenisedTexts:
     """Tokens that stand between white space already."""
     return split(texts).rewritten(_spaced)
 
 
-def mteval(texts: Sequence[str]) -> Texts:
+def mteval(texts: Sequence[str]) -> TokenisedTexts:
     """Lower case and the "13a" rules of mteval-v13a.pl, as in sacrebleu."""
     return split(texts).rewritten(_mteval_words)
 
 
-def characters(texts: Sequence[str]) -> Texts:
+def characters(texts: Sequence[str]) -> TokenisedTexts:
     """Every character but white space. A token's number is its code point, so there is no vocabulary."""
     joined = "".join(f"{''.join(text.split())} " for text in texts)
     tokens = np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), "<i4").astype(np.int32)
     ends = np.flatnonzero(tokens == ord(" "))
     tokens[ends] = END
-    return Texts(tokens, np.append(0, ends + 1), [])
+    return TokenisedTexts(tokens, np.append(0, ends + 1), [])
 
 
 def _mteval_words(words: list[str]) -> list[str]:

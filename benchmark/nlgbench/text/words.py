@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from nlgbench.api.compiled import compiled
 
 Bytes = NDArray[np.uint8]
 Numbers = NDArray[np.int32]
@@ -23,8 +24,8 @@ _NEVER_IN_UTF8 = 0xFF
 
 
 @dataclass(frozen=True)
-class Texts:
-    """Text t is `tokens[starts[t] : starts[t + 1]]`: places in `vocabulary`, and last `END`."""
+class TokenisedTexts:
+    """Text t is `tokens[starts[t] : starts[t + 1]]`: token ids, and last `END`."""
 
     tokens: Numbers
     starts: Positions
@@ -39,22 +40,22 @@ class Texts:
         words = np.array([*self.vocabulary, ""], object)[self.tokens].tolist()
         return [" ".join(words[start : stop - 1]) for start, stop in pairwise(self.starts.tolist())]
 
-    def rewritten(self, tokeniser: Tokeniser) -> "Texts":
+    def rewritten(self, tokeniser: Tokeniser) -> "TokenisedTexts":
         """The texts with each word replaced by its tokens."""
         words = split(tokeniser(self.vocabulary))
         size = np.append(words.lengths, 1).astype(np.int32)[self.tokens].sum()  # the last length is that of END
         tokens, starts = np.empty(size, np.int32), np.zeros_like(self.starts)
         _replace(self.tokens, words.tokens, words.starts, tokens, starts)
-        return Texts(tokens, starts, words.vocabulary)
+        return TokenisedTexts(tokens, starts, words.vocabulary)
 
 
-def split(texts: Iterable[str]) -> Texts:
+def split(texts: Iterable[str]) -> TokenisedTexts:
     """Cut texts at the character U+0020. Other white space is left to the tokeniser."""
     ending = bytes([_NEVER_IN_UTF8])
     return split_bytes(ending.join([*(text.encode("utf-8", "surrogatepass") for text in texts), b""]), ending)
 
 
-def split_bytes(content: bytes, ending: bytes) -> Texts:
+def split_bytes(content: bytes, ending: bytes) -> TokenisedTexts:
     """Cut UTF-8 texts, each of which ends in the byte `ending`, at spaces."""
     data = np.frombuffer(content, np.uint8)
     # Room for the worst case costs nothing: pages that stay untouched are never given memory.
@@ -66,11 +67,11 @@ def split_bytes(content: bytes, ending: bytes) -> Texts:
         table, known = np.zeros(slots, np.int32), np.empty((slots // 2, 3), np.int64)
         if (spelt := _number_words(data, ending[0], table, known, tokens, starts, spelling)) >= 0:
             vocabulary = spelling[:spelt].tobytes().decode("utf-8", "surrogatepass").split(" ")[:-1]
-            return Texts(tokens[: starts[-1]], starts, vocabulary)
+            return TokenisedTexts(tokens[: starts[-1]], starts, vocabulary)
         slots *= 4
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _number_words(
     data: Bytes, ending: int, table: Numbers, known: Positions, tokens: Numbers, starts: Positions, spelling: Bytes
 ) -> int:
@@ -119,7 +120,7 @@ def _number_words(
     return spelt
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _replace(words: Numbers, pieces: Numbers, first_piece: Positions, tokens: Numbers, starts: Positions) -> None:
     written = texts = 0
     for word in words:

@@ -50,7 +50,7 @@ class TestCompiledTable:
     def source(self, tmp_path, monkeypatch):
         path = tmp_path / "table.gz"
         path.write_bytes(gzip.compress(b"0.5\nzebra piano\noak tulip\n"))
-        monkeypatch.setattr(paraphrases, "resource", lambda name: path)
+        monkeypatch.setattr(paraphrases, "meteor_file", lambda name: path)
         monkeypatch.setenv("NLGBENCH_CACHE", str(tmp_path / "cache"))
         return path
 

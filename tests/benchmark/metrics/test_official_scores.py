@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from nlgbench.boards.score import score as score_files
-from nlgbench.metrics.meteor.lexicon import stem_words
+from nlgbench.metrics.meteor.word_table import stem_words
 from nlgbench.tables.texts.arguments import given_outputs, given_references
 from nlgbench.text.ptb import ptb
 

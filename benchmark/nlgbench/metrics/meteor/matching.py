@@ -2,8 +2,9 @@
 
 from numba import int64, njit
 
-from nlgbench.metrics.meteor.lexicon import Lexicon
+from nlgbench.api.compiled import compiled
 from nlgbench.metrics.meteor.paraphrases import Paraphrases
+from nlgbench.metrics.meteor.word_table import WordTable
 from nlgbench.text.words import END, Numbers, Positions
 
 EXACT, STEM, SYNONYM, REFERENCE_PHRASE, OUTPUT_PHRASE = range(5)
@@ -19,7 +20,7 @@ NODE, KIND, AT, WORDS, FIRST_LINK, LAST_LINK, HEAD, NEXT = range(8)
 PHRASE_COLUMNS = 8
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def find_phrases(
     tokens: Numbers, table: Paraphrases, phrases: Positions, first_phrase: Positions, links: Numbers, kinds: Numbers
 ) -> None:
@@ -62,12 +63,12 @@ def find_phrases(
         kinds[phrases[row, NODE]] = 0
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def match(
     tokens: Numbers,
     starts: Positions,
     systems: int,
-    lexicon: Lexicon,
+    word_table: WordTable,
     marks: Numbers,
     phrases: Positions,
     first_phrase: Positions,
@@ -86,7 +87,7 @@ def match(
         identical = len(output) == len(reference)
         for at in range(len(output)):
             identical = identical and output[at] == reference[at]
-        found = _match_words(output, reference, identical, lexicon, marks, candidates, found)
+        found = _match_words(output, reference, identical, word_table, marks, candidates, found)
         if not identical:
             found = _match_phrases(text, other, phrases, first_phrase, links, candidates, found)
             found = _match_phrases(other, text, phrases, first_phrase, links, candidates, found)
@@ -99,12 +100,12 @@ def _match_words(
     output: Numbers,
     reference: Numbers,
     only_exact: bool,
-    lexicon: Lexicon,
+    word_table: WordTable,
     marks: Numbers,
     candidates: Positions,
     found: int,
 ) -> int:
-    _, stems, first_synonym, synonyms = lexicon
+    _, stems, first_synonym, synonyms = word_table
     for j in range(len(reference)):
         word = reference[j]
         for entry in range(first_synonym[word], first_synonym[word + 1]):

@@ -3,7 +3,8 @@
 import numpy as np
 
 from nlgbench.api.metric import Array
-from nlgbench.metrics.corpus import Corpus, OverlapMetric
+from nlgbench.metrics.overlap import OverlapMetric
+from nlgbench.metrics.segments import Segments
 
 
 class Meteor(OverlapMetric):
@@ -20,12 +21,12 @@ class Meteor(OverlapMetric):
     official_tokens = "ptb"
     variant = "version:1.5|stages:exact+stem+synonym+paraphrase"
 
-    def count(self, corpus: Corpus) -> Array:
+    def count(self, segments: Segments) -> Array:
         from nlgbench.metrics.meteor.counting import count_pairs
         from nlgbench.metrics.meteor.normalising import normalise
 
-        pairs = count_pairs(corpus, corpus.texts if self.test_set.tokenised else normalise(corpus.texts))
-        return corpus.of_best_reference(pairs, self.score(pairs))
+        pairs = count_pairs(segments, segments.texts if self.test_set.tokenised else normalise(segments.texts))
+        return segments.of_best_reference(pairs, self.score(pairs))
 
     def score(self, totals: Array) -> Array:
         output_matched, output, reference_matched, reference, chunks, matched_words = np.moveaxis(totals, -1, 0)

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from nlgbench.text.words import END, Texts
+from nlgbench.text.words import END, TokenisedTexts
 
 # METEOR knows the Latin and Cyrillic alphabets. Any other letter stands alone, like a punctuation mark.
 _LETTERS = "a-zšžœÿß-öø-ž\u0400-\u0527\ua640-\ua66e\ua67e-\ua697\u1d00-\u1d7f"
@@ -28,7 +28,7 @@ _RULES = [
 _LETTER = re.compile(f"[{_LETTERS}]")
 
 
-def normalise(texts: Texts) -> Texts:
+def normalise(texts: TokenisedTexts) -> TokenisedTexts:
     """Split compounds and punctuation, and part a period from its word where a sentence seems to end."""
     texts = texts.rewritten(lambda words: map(_pieces, words))
     words, tokens = texts.vocabulary, texts.tokens.copy()
@@ -39,7 +39,7 @@ def normalise(texts: Texts) -> Texts:
         following = "" if texts.tokens[at + 1] == END else words[texts.tokens[at + 1]]
         spelling = _abbreviation(words[tokens[at]][:-1], following[:1])
         tokens[at] = len(words) + spellings.setdefault(spelling, len(spellings))
-    return Texts(tokens, texts.starts, [*words, *spellings]).rewritten(iter)
+    return TokenisedTexts(tokens, texts.starts, [*words, *spellings]).rewritten(iter)
 
 
 def _pieces(word: str) -> str:

@@ -13,8 +13,8 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
 from nlgbench.files import cache_folder, replacing
-from nlgbench.metrics.meteor.resources import resource
-from nlgbench.text.words import END, Numbers, Texts, split_bytes
+from nlgbench.text.english import meteor_file
+from nlgbench.text.words import END, Numbers, TokenisedTexts, split_bytes
 
 _COMPILED = "meteor-1.5-paraphrases-v1.safetensors"  # a new layout needs a new name
 _BLOCK = 1 << 22
@@ -52,7 +52,7 @@ def _cached(path: Path) -> dict[str, NDArray]:
         return load_file(path)
     except (OSError, SafetensorError):
         logging.getLogger("nlgbench").warning("Compiling METEOR's tables. It takes a few seconds, this once.")
-        arrays = compile_table(resource("data/paraphrase-en.gz"))
+        arrays = compile_table(meteor_file("data/paraphrase-en.gz"))
     # Commands that race each write the same bytes. Where nothing can be written, the next command compiles again.
     with suppress(OSError, SafetensorError), replacing(path) as temporary:
         save_file(arrays, temporary)
@@ -86,7 +86,7 @@ def _phrase_lines(source: Path) -> Iterator[bytes]:
             yield data[kept].tobytes()
 
 
-def _trie(phrases: Texts) -> tuple[NDArray, NDArray, NDArray]:
+def _trie(phrases: TokenisedTexts) -> tuple[NDArray, NDArray, NDArray]:
     """Each phrase's node, and each node's parent and last word. Nodes are sorted by those two."""
     lengths = phrases.lengths.astype(np.uint8)
     nodes, edges = np.zeros(len(lengths), np.int32), [np.array([END])]

@@ -3,6 +3,7 @@
 import numpy as np
 from numba import njit, uint64
 
+from nlgbench.api.compiled import compiled
 from nlgbench.api.metric import Array
 from nlgbench.metrics.meteor.matching import (
     EXACT,
@@ -27,7 +28,7 @@ _STAGE_WEIGHTS = (5, 3, 4, 3, 3)
 OUTPUT_MATCHED, OUTPUT, REFERENCE_MATCHED, REFERENCE, CHUNKS, MATCHED_WORDS, COUNTS = range(7)
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def count_alignments(
     tokens: Numbers, starts: Positions, weights: Positions, candidates: Positions, first: Positions, counts: Array
 ) -> None:

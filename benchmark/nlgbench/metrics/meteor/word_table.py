@@ -2,14 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from Stemmer import Stemmer
 
-from nlgbench.metrics.meteor.resources import jar_lines
+from nlgbench.text import english
 from nlgbench.text.words import Positions
 
 # WordNet's regular endings with their bases' endings, in the order in which METEOR tries them.
@@ -19,7 +18,7 @@ _ENDINGS = [
 ]
 
 
-class Lexicon(NamedTuple):
+class WordTable(NamedTuple):
     """Arrays over a vocabulary. Word w's synonyms are `synonyms[first_synonym[w] : first_synonym[w + 1]]`."""
 
     weights: Positions
@@ -28,8 +27,8 @@ class Lexicon(NamedTuple):
     synonyms: Positions
 
 
-def lexicon(vocabulary: list[str]) -> Lexicon:
-    function_words = set(jar_lines("function/english.words"))
+def word_table(vocabulary: list[str]) -> WordTable:
+    function_words = english.function_words()
     stems: dict[str, int] = {}
     senses = [_synsets(word) for word in vocabulary]
     members = defaultdict(list)
@@ -37,7 +36,7 @@ def lexicon(vocabulary: list[str]) -> Lexicon:
         for synset in synsets:
             members[synset].append(word)
     synonyms = [{word for synset in synsets for word in members[synset]} for synsets in senses]
-    return Lexicon(
+    return WordTable(
         weights=_array(1 if word in function_words else 3 for word in vocabulary),
         stems=_array(stems.setdefault(stem, len(stems)) for stem in stem_words(vocabulary)),
         first_synonym=np.cumsum(_array([0, *map(len, synonyms)])),
@@ -52,23 +51,12 @@ def stem_words(words: list[str]) -> list[str]:
 
 def _synsets(word: str) -> list[str]:
     """The word's own synsets and those of its base forms."""
-    synsets, irregular = _wordnet()
+    synsets, irregular = english.synsets(), english.irregular_forms()
     bases = irregular.get(word, [])
     if not bases and len(word) > 2 and not word.endswith("ss"):
         regular = (word[: -len(old)] + new for old, new in _ENDINGS if word.endswith(old))
         bases = [next((base for base in regular if base in synsets), "")]
     return [synset for form in (word, *bases) for synset in synsets.get(form, "").split()]
-
-
-@cache
-def _wordnet() -> tuple[dict[str, str], dict[str, list[str]]]:
-    """Each word's synsets, and each irregular form's bases."""
-    synsets, exceptions = jar_lines("synonym/english.synsets"), jar_lines("synonym/english.exceptions")
-    irregular = defaultdict(list)
-    for base, forms in zip(exceptions[::2], exceptions[1::2], strict=True):
-        for form in forms.split():
-            irregular[form].append(base)
-    return dict(zip(synsets[::2], synsets[1::2], strict=True)), irregular
 
 
 def _array(numbers: Iterable[int]) -> Positions:
