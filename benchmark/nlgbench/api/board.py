@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Literal
+from math import inf
+from typing import Any, Literal
 
 from nlgbench.api.data import Table
 
@@ -11,6 +12,8 @@ from nlgbench.api.data import Table
 LEVEL = 0.05
 #: With fewer clusters than this, a board gives no marks.
 FEWEST_CLUSTERS = 10
+#: How often a difference must be found, to count as one that a board would detect.
+POWER = 0.8
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,12 @@ class MetricColumn:
     def sign(self) -> int:
         """What to multiply a score by, so that more is better."""
         return -1 if self.direction == "lower" else 1
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The bounds, with infinity for one that is missing."""
+        lowest, highest = self.bounds
+        return -inf if lowest is None else lowest, inf if highest is None else highest
 
     def order(self, pair: Pair) -> tuple[str, str]:
         """The pair's better system on this metric, then its worse."""
@@ -67,6 +76,19 @@ class Cell:
     beats_all: bool = False
     #: Two-sided, against the metric's `chance`, where it has one.
     p_chance: float | None = None
+    #: The same, corrected over the ranked systems.
+    p_chance_holm: float | None = None
+    #: Each seed's own score, in the order of `Entrant.seeds`.
+    seed_scores: tuple[float, ...] = ()
+    #: Whether the seeds make the interval over twice as wide as the items alone would.
+    seeds_disagree: bool = False
+
+    @property
+    def margin(self) -> float | None:
+        """What stands after ±: the interval's longer side, since the other may end at a bound."""
+        if self.score is None or self.low is None or self.high is None:
+            return None
+        return max(self.high - self.score, self.score - self.low)
 
 
 @dataclass(frozen=True)
@@ -75,6 +97,7 @@ class Pair:
 
     On a descriptive metric, read "larger" for "better".
     `p_holm` is corrected over all pairs of ranked systems; for a pair with a control, over that control's pairs.
+    It alone decides every mark, rank and sentence about the two.
     """
 
     a: str
@@ -90,7 +113,10 @@ class Pair:
 
 @dataclass(frozen=True)
 class Drop:
-    """The swap test: a score on the real inputs minus the score on exchanged ones, with its 95% interval."""
+    """The swap test: a score on the real inputs minus the score on exchanged ones, with its 95% interval.
+
+    `p_holm` is corrected over the ranked systems. Boards of version 0.1 have none.
+    """
 
     system: str
     metric: str
@@ -98,6 +124,21 @@ class Drop:
     low: float
     high: float
     p: float
+    p_holm: float | None = None
+
+
+@dataclass(frozen=True)
+class Resolution:
+    """What a board could have seen on its primary metric, between two of its ranked systems.
+
+    `detectable` is the smallest real difference that would be called significant four times in five. The rest are
+    shares of a difference's variance. With one seed, or one sample an item, that share is unknown: None.
+    """
+
+    detectable: float
+    items: float
+    samples: float | None
+    seeds: float | None
 
 
 @dataclass(frozen=True)
@@ -128,13 +169,15 @@ class Board:
     entrants: list[Entrant]
     #: System, then metric.
     systems: dict[str, dict[str, Cell]]
-    pairs: list[Pair]
+    pairs: list[Pair] = field(repr=False)
     notes: list[str] = field(default_factory=list)
     synthetic: bool = False
     absent: list[Absent] = field(default_factory=list)
     swap: list[Drop] = field(default_factory=list)
     #: Further tables to show under the board, such as human ratings.
     tables: list[Table] = field(default_factory=list)
+    #: None where no two systems were ranked by a test.
+    resolution: Resolution | None = None
 
     @property
     def ranked(self) -> list[Entrant]:
@@ -149,12 +192,93 @@ class Board:
 
     def pair(self, metric: str, one: str, other: str) -> Pair | None:
         """The comparison of two rows. Either of them may be its `a`."""
-        return next((pair for pair in self.pairs if pair.metric == metric and {pair.a, pair.b} == {one, other}), None)
+        return self.pairs_of(metric, one).get(other)
 
-    def significant(self, pair: Pair) -> bool:
-        return self.clusters >= FEWEST_CLUSTERS and pair.p_holm < LEVEL
+    def pairs_of(self, metric: str, name: str) -> dict[str, Pair]:
+        """One row's comparisons, by the other row's name."""
+        own = (pair for pair in self.pairs if pair.metric == metric and name in (pair.a, pair.b))
+        return {pair.b if pair.a == name else pair.a: pair for pair in own}
+
+    def significant(self, test: Pair | Drop) -> bool:
+        return self.clusters >= FEWEST_CLUSTERS and (test.p if test.p_holm is None else test.p_holm) < LEVEL
+
+    def best(self, metric: str) -> list[str]:
+        """The ranked systems with the best score, where some other has a worse one. Ranks say how sure that is."""
+        sign = self.column(metric).sign
+        cells = {name: row[metric] for name, row in self.systems.items()}
+        scores = {name: sign * cell.score for name, cell in cells.items() if cell.rank and cell.score is not None}
+        top = max(scores.values(), default=None)
+        best = [name for name, score in scores.items() if score == top]
+        return best if len(best) < len(scores) else []
 
     def leads(self, name: str, metric: str) -> bool:
-        """Whether no system is significantly better than this one, on a metric that sets some systems apart."""
-        best = {system: rank[0] for system, row in self.systems.items() if (rank := row[metric].rank)}
-        return best.get(name) == 1 and max(best.values()) > 1
+        return name in self.best(metric)
+
+    def beat(self, metric: str, rival: str) -> dict[str, bool]:
+        """For each ranked system that was tested against the row `rival`: whether it is significantly better."""
+        pairs = self.pairs_of(metric, rival) if self.clusters >= FEWEST_CLUSTERS else {}
+        tested = {entrant.name: pairs[entrant.name] for entrant in self.ranked if entrant.name in pairs}
+        return {
+            name: self.significant(pair) and self.column(metric).order(pair)[0] == name for name, pair in tested.items()
+        }
+
+    def beat_chance(self, metric: str) -> dict[str, bool]:
+        """For each ranked system that was tested against the metric's chance: whether it is significantly better."""
+        verdicts = {}
+        for entrant in self.ranked if self.clusters >= FEWEST_CLUSTERS else []:
+            cell = self.systems[entrant.name].get(metric)
+            if cell and cell.score is not None and cell.p_chance_holm is not None:
+                column = self.column(metric)
+                ahead = column.sign * (cell.score - (column.chance or 0)) > 0
+                verdicts[entrant.name] = ahead and cell.p_chance_holm < LEVEL
+        return verdicts
+
+    def scores(self) -> list[dict[str, Any]]:
+        """A flat record for each row and metric, as `pandas.DataFrame` takes them. `seed_2` is that seed's score."""
+        return [self._score_record(entrant, column) for entrant in self.entrants for column in self.columns]
+
+    def comparisons(self) -> list[dict[str, Any]]:
+        """A flat record for each pair and metric, as `pandas.DataFrame` takes them."""
+        return [
+            {
+                "dataset": self.dataset,
+                "test_set": self.test_set,
+                "a": pair.a,
+                "b": pair.b,
+                "metric": pair.metric,
+                "difference": pair.difference,
+                "low": pair.low,
+                "high": pair.high,
+                "p": pair.p,
+                "p_holm": pair.p_holm,
+                "won": pair.won,
+                "synthetic": self.synthetic,
+                "significant": self.significant(pair),
+            }
+            for pair in self.pairs
+        ]
+
+    def _score_record(self, entrant: Entrant, column: MetricColumn) -> dict[str, Any]:
+        cell = self.systems[entrant.name][column.name]
+        rank_best, rank_worst = cell.rank or (None, None)
+        count = len(cell.seed_scores)
+        seeds = entrant.seeds if len(entrant.seeds) == count else range(1, count + 1)
+        return {
+            "dataset": self.dataset,
+            "test_set": self.test_set,
+            "system": entrant.name,
+            "role": entrant.role,
+            "metric": column.name,
+            "score": cell.score,
+            "low": cell.low,
+            "high": cell.high,
+            "rank_best": rank_best,
+            "rank_worst": rank_worst,
+            "beats_baseline": cell.beats_baseline,
+            "beats_all": cell.beats_all,
+            "synthetic": self.synthetic,
+            "signature": column.signature,
+            "samples": entrant.samples,
+            "seeds_disagree": cell.seeds_disagree,
+            **{f"seed_{seed}": score for seed, score in zip(seeds, cell.seed_scores, strict=True)},
+        }

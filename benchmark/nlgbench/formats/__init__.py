@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Sequence
 
 from nlgbench.api.board import Board
@@ -10,7 +9,7 @@ from nlgbench.api.data import Table
 from nlgbench.api.errors import unknown
 from nlgbench.formats import latex, markdown, terminal
 from nlgbench.formats.layout import board_blocks, signature_grid, table_grid
-from nlgbench.formats.records import board_from_dict, board_to_dict, plain
+from nlgbench.formats.records import board_from_dict, board_to_dict, to_json
 from nlgbench.formats.spreadsheet import scores_csv, to_csv
 
 __all__ = ["FORMATS", "board_from_dict", "board_to_dict", "render", "render_table", "render_tables"]
@@ -22,7 +21,7 @@ FORMATS = (*_WRITERS, "csv", "json")
 def render(boards: Sequence[Board], format: str) -> str:
     """The boards in one of `FORMATS`, with no final line end."""
     if format == "json":
-        return _json({"boards": [board_to_dict(board) for board in boards]})
+        return to_json({"boards": list(boards)})
     if format == "csv":
         return scores_csv(boards)
     if format not in _WRITERS:
@@ -34,7 +33,7 @@ def render(boards: Sequence[Board], format: str) -> str:
 def render_table(table: Table, format: str) -> str:
     """A table in one of `FORMATS`, with no final line end. CSV has no place for its title and note."""
     if format == "json":
-        return _json(plain(table))
+        return to_json(table)
     if format == "csv":
         return to_csv([table.header, *table.rows])
     if format not in _WRITERS:
@@ -45,7 +44,7 @@ def render_table(table: Table, format: str) -> str:
 def render_tables(tables: Sequence[Table], format: str) -> str:
     """Several tables. In CSV, a row for each cell lets unlike tables share one file."""
     if format == "json":
-        return _json({"tables": plain(list(tables))})
+        return to_json({"tables": list(tables)})
     if format == "csv":
         cells = [
             [table.title, row[0], *cell]
@@ -55,7 +54,3 @@ def render_tables(tables: Sequence[Table], format: str) -> str:
         ]
         return to_csv([["table", "row", "column", "value"], *cells])
     return "\n\n".join(render_table(table, format) for table in tables)
-
-
-def _json(value: object) -> str:
-    return json.dumps(value, indent=1, allow_nan=False)

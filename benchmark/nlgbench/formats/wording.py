@@ -63,6 +63,13 @@ def listing(names: Sequence[str], most: int = 5) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
+def who(names: Sequence[str], singular: str = "is", plural: str = "are") -> str:
+    """The start of a sentence that names every system of which something holds, with its verb."""
+    if len(names) < 2:
+        return f"Only {names[0]} {singular}" if names else f"No system {singular}"
+    return f"The systems {listing(names, most=12)} {plural}"
+
+
 def verdict(board: Board) -> str:
     """Who leads on the primary metric, and whether the lead is real."""
     column = board.column(board.primary)

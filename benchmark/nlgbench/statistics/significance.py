@@ -6,16 +6,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import stdtr, stdtrit
 
 from nlgbench.api.board import LEVEL
 from nlgbench.api.metric import Array
 from nlgbench.statistics.bootstrap import Estimate
 
+Indices = NDArray[np.intp]
+
 #: A score that is undefined in more of the resamples than this rests on too few clusters to have a variance.
 _MOST_UNDEFINED = 0.025
 #: A difference this small beside the scores is rounding, as between a score and the mean of three copies of it.
 _ROUNDING = 1e-12
+#: Resampled differences handled at once: few enough to stay in the processor's cache.
+_BLOCK = 1 << 15
 
 
 @dataclass(frozen=True)
@@ -29,35 +34,75 @@ class Test:
     above: float
 
 
-def t_test(a: Estimate, b: Estimate | float, clusters: float) -> Test | None:
-    """Test a − b, where b is another system or a constant. None where the variance cannot be estimated.
+@dataclass(frozen=True)
+class Tests:
+    """The tests of many differences a − b, as arrays. `a` and `b` are places in a list of estimates.
 
-    The variance is the resamples', times n/(n − 1), plus that of each system's mean over its seeds.
-    `clusters` is n, the effective number of clusters.
+    A difference's variance is `resampled` plus `between_seeds`, and `freedom` gives its degrees of freedom.
     """
-    if not isinstance(b, Estimate):
-        b = Estimate(np.array([b]), np.array([[b]]))
-    every = a.draws.mean(axis=0) - b.draws.mean(axis=0)
-    draws = every[~np.isnan(every)]
-    first, second = float(a.by_seed.mean()), float(b.by_seed.mean())
-    if clusters <= 1 or np.isnan(first - second) or len(draws) < len(every) * (1 - _MOST_UNDEFINED):
+
+    a: Indices
+    b: Indices
+    value: Array
+    margin: Array
+    p: Array
+    above: Array
+    resampled: Array
+    between_seeds: Array
+    freedom: Array
+
+    def select(self, kept: NDArray[np.bool_]) -> Tests:
+        return Tests(**{name: values[kept] for name, values in vars(self).items()})
+
+
+def t_tests(estimates: Sequence[Estimate], a: Indices, b: Indices, clusters: float) -> Tests:
+    """Test each `estimates[a] − estimates[b]`, leaving out those whose variance cannot be estimated.
+
+    `clusters` is n, the effective number of clusters. The variance is the resamples', times n/(n − 1), plus for each
+    system what the variance of its mean over seeds adds to that.
+    """
+    widening = clusters / (clusters - 1) if clusters > 1 else np.nan
+    scores = np.array([estimate.by_seed.mean() for estimate in estimates])
+    rounding = _ROUNDING * np.maximum(np.abs(scores[a]), np.abs(scores[b]))
+    value = np.where(np.abs(scores[a] - scores[b]) <= rounding, 0.0, scores[a] - scores[b])
+    resampled, above = _resampled(np.array([estimate.draws.mean(axis=0) for estimate in estimates]), a, b, rounding)
+    resampled = np.where(resampled <= rounding**2, 0.0, resampled * widening)
+
+    seeds = np.array([_between_seeds(estimate, widening) for estimate in estimates])
+    seed_freedom = np.array([max(1, len(estimate.by_seed) - 1) for estimate in estimates])
+    between_seeds = np.where(seeds[a] + seeds[b] <= rounding**2, 0.0, seeds[a] + seeds[b])
+    variance = resampled + between_seeds
+    with np.errstate(all="ignore"):
+        squares = resampled**2 / (clusters - 1) + seeds[a] ** 2 / seed_freedom[a] + seeds[b] ** 2 / seed_freedom[b]
+        freedom = np.where(between_seeds > 0, variance**2 / squares, clusters - 1)  # Welch and Satterthwaite
+        p = np.where(variance > 0, 2 * stdtr(freedom, -np.abs(value) / np.sqrt(variance)), value == 0)
+    margin = t_quantile(freedom, 1 - LEVEL / 2) * np.sqrt(variance)
+    return Tests(a, b, value, margin, p, above, resampled, between_seeds, freedom).select(np.isfinite(value + margin))
+
+
+def t_tests_against(estimates: Sequence[Estimate], null: float, clusters: float) -> Tests:
+    """Test each estimate − `null`. There must be at least one."""
+    constant = Estimate(np.array([null]), np.full_like(estimates[0].draws[:1], null))
+    count = len(estimates)
+    return t_tests([*estimates, constant], np.arange(count), np.full(count, count), clusters)
+
+
+def t_test(a: Estimate, b: Estimate | float, clusters: float) -> Test | None:
+    """Test a − b, where b is another system or a constant. None where the variance cannot be estimated."""
+    if isinstance(b, Estimate):
+        tests = t_tests([a, b], np.array([0]), np.array([1]), clusters)
+    else:
+        tests = t_tests_against([a], b, clusters)
+    if not len(tests.p):
         return None
-    rounding = _ROUNDING * max(abs(first), abs(second))
-    value = first - second if abs(first - second) > rounding else 0.0
+    value, margin = tests.value.item(), tests.margin.item()
+    return Test(value, value - margin, value + margin, tests.p.item(), tests.above.item())
 
-    parts = [(float(draws.var(ddof=1)) * clusters / (clusters - 1), clusters - 1)]
-    for scores in (a.by_seed, b.by_seed):
-        if len(scores) > 1:
-            parts.append((float(scores.var(ddof=1)) / len(scores), len(scores) - 1))
-    variance = sum(part for part, _ in parts)
-    above = float(1 + np.mean(np.sign(draws) * (np.abs(draws) > rounding))) / 2
-    if variance == 0:
-        return Test(value, value, value, p=float(value == 0), above=above)
 
-    freedom = 1 / sum((part / variance) ** 2 / degrees for part, degrees in parts)  # Welch and Satterthwaite
-    error = variance**0.5
-    margin = float(stdtrit(freedom, 1 - LEVEL / 2)) * error
-    return Test(value, value - margin, value + margin, float(2 * stdtr(freedom, -abs(value) / error)), above)
+def t_quantile(freedom: Array, probability: float) -> Array:
+    """Student's quantiles. Each is slow to find, and most of a board's tests share their degrees of freedom."""
+    distinct, which = np.unique(freedom, return_inverse=True)
+    return stdtrit(distinct, probability)[which]
 
 
 def holm(p_values: Sequence[float] | Array) -> list[float]:
@@ -67,3 +112,38 @@ def holm(p_values: Sequence[float] | Array) -> list[float]:
     corrected = np.empty_like(p)
     corrected[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
     return np.minimum(corrected, 1).tolist()
+
+
+def _resampled(draws: Array, a: Indices, b: Indices, rounding: Array) -> tuple[Array, Array]:
+    """For each `draws[a] − draws[b]`: its variance, and the share of it that is above zero, ties halved."""
+    resamples = draws.shape[1]
+    variance, above = np.empty((2, len(a)))
+    gaps, step = np.isnan(draws).any(), max(1, _BLOCK // resamples)
+    for start in range(0, len(a), step):
+        part = slice(start, start + step)
+        differences, tie = draws[a[part]] - draws[b[part]], rounding[part, None]
+        lead = np.count_nonzero(differences > tie, axis=1) - np.count_nonzero(differences < -tie, axis=1)
+        undefined = np.isnan(differences) if gaps else np.zeros((len(differences), 0), bool)
+        defined = resamples - undefined.sum(axis=1)
+        defined = np.where(defined < resamples * (1 - _MOST_UNDEFINED), np.nan, defined)
+        differences -= ((np.nansum if gaps else np.sum)(differences, axis=1) / defined)[:, None]
+        if gaps:
+            differences[undefined] = 0
+        variance[part] = np.einsum("ij,ij->i", differences, differences) / (defined - 1)
+        above[part] = (1 + lead / defined) / 2
+    return variance, above
+
+
+def _between_seeds(estimate: Estimate, widening: float) -> float:
+    """The variance of the mean over seeds, less the part that the resamples hold already.
+
+    Seeds differ by luck on single items, sampling included, even where training gives equally good models. That luck
+    shows in how the gaps between the seeds vary from resample to resample.
+    """
+    seeds = len(estimate.by_seed)
+    if seeds == 1:
+        return 0.0
+    gaps = estimate.draws - estimate.draws.mean(axis=0)
+    gaps = gaps[:, ~np.isnan(gaps[0])]
+    luck = widening * gaps.var(axis=1, ddof=1).sum() / (seeds - 1) if gaps.shape[1] > 1 else np.nan
+    return float(np.maximum(estimate.by_seed.var(ddof=1) - luck, 0)) / seeds

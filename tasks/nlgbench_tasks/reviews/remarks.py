@@ -1,48 +1,44 @@
-"""The sentences under a review board that say what the controls show."""
+"""The sentences under a board that say what its baselines and controls show. They suit any task."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from nlgbench import FEWEST_CLUSTERS, LEVEL, Board
-from nlgbench.formats.wording import listing
-from nlgbench.statistics import holm
+from nlgbench import Board
+from nlgbench.formats.wording import fixed, listing, who
+
+#: Rows that do not see the input, and what a reader is told about each.
+_BLIND = {
+    "rating-only": "the same decoder with no product at all",
+    "constant": "one fixed text for every input",
+}
+#: Per cent of repeated words from which outputs are called degenerate. People's reviews have under 1.
+_DEGENERATE = 10
 
 
 def remarks(board: Board) -> list[str]:
-    """Which ranked systems are more specific than chance, and which beat `constant`. A small board gets neither."""
-    if board.clusters < FEWEST_CLUSTERS:
-        return []
-    return [*_specific(board), *_beat_constant(board)]
+    """Who is more specific than chance, who beats the rows that ignore the input, and who repeats itself."""
+    return [*_specific(board), *_beat_blind(board), *_degenerate(board)]
 
 
 def _specific(board: Board) -> Iterator[str]:
-    cells = {entrant.name: board.systems[entrant.name].get("specificity") for entrant in board.ranked}
-    tested = {
-        name: (cell.score, cell.p_chance)
-        for name, cell in cells.items()
-        if cell and cell.score is not None and cell.p_chance is not None
-    }
-    if not tested:
-        return
-    chance = board.column("specificity").chance or 0.0
-    corrected = holm([p for _, p in tested.values()])
-    above = [
-        name for (name, (score, _)), p in zip(tested.items(), corrected, strict=True) if score > chance and p < LEVEL
-    ]
-    yield f"{_subject(above)} significantly more specific than chance ({chance:g})."
+    if verdicts := board.beat_chance("specificity"):
+        yield f"{_winners(verdicts)} significantly more specific than chance ({board.column('specificity').chance:g})."
 
 
-def _beat_constant(board: Board) -> Iterator[str]:
-    pairs = {e.name: pair for e in board.ranked if (pair := board.pair(board.primary, e.name, "constant"))}
-    if not pairs or all(control.name != "constant" for control in board.controls):
-        return
-    column = board.column(board.primary)
-    better = [name for name, pair in pairs.items() if board.significant(pair) and column.order(pair)[0] == name]
-    yield f"{_subject(better)} significantly better on {column.label} than constant, one fixed text for every product."
+def _beat_blind(board: Board) -> Iterator[str]:
+    label = board.column(board.primary).label
+    for rival, about in _BLIND.items():
+        if verdicts := board.beat(board.primary, rival):
+            yield f"{_winners(verdicts)} significantly better on {label} than {rival}, {about}."
 
 
-def _subject(names: Sequence[str]) -> str:
-    if not names:
-        return "No system is"
-    if len(names) == 1:
-        return f"Only {names[0]} is"
-    return f"The systems {listing(names, most=len(names))} are"
+def _degenerate(board: Board) -> Iterator[str]:
+    scores = {name: row["repetition"].score for name, row in board.systems.items() if "repetition" in row}
+    if flagged := [f"{name} ({fixed(score, 0)}%)" for name, score in scores.items() if (score or 0) >= _DEGENERATE]:
+        yield (
+            f"Degenerate outputs, in which at least {_DEGENERATE}% of the words repeat the text's own: "
+            f"{listing(flagged, most=len(flagged))}. Repeating a fitting word can raise a score, specificity above all."
+        )
+
+
+def _winners(verdicts: dict[str, bool]) -> str:
+    return who([name for name, won in verdicts.items() if won])

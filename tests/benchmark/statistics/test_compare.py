@@ -7,7 +7,7 @@ from scipy import stats
 
 from nlgbench import BenchError, CorpusMetric
 from nlgbench.api.board import Cell, Entrant
-from nlgbench.statistics import Measured, compare, holm
+from nlgbench.statistics import Clusters, Measured, Scorer, compare, compare_sums, holm
 
 #: With this many resamples the bootstrap's variance of a mean is within about 1% of the textbook's.
 MANY = 20_000
@@ -90,14 +90,26 @@ def test_ranks_are_ranges_and_marks_follow_the_direction(noise, direction, sign)
     assert board.pair("mean", "worst", "best").won == 1
 
 
-def test_the_star_is_corrected_over_the_baselines_comparisons_alone(noise):
+def test_the_star_follows_the_pairs_one_corrected_p(noise):
     # t = 3 gives p = 0.003: under 0.05 when corrected over 8 comparisons, but not over 36.
     systems = {"base": np.zeros(200), "good": standard(noise(200)) + 3 / 200**0.5}
     systems |= {f"noise {index}": 5 * standard(noise(200)) for index in range(7)}
     board = board_of(systems, baseline="base", resamples=MANY)
     pair = board.pair("mean", "good", "base")
     assert pair.p_holm == pytest.approx(36 * pair.p) and pair.p_holm > 0.05
-    assert cell(board, "good").beats_baseline and cell(board, "good").rank == (1, 9)
+    assert not cell(board, "good").beats_baseline and cell(board, "good").rank == (1, 9)
+
+
+@pytest.mark.parametrize("controls", [[], ["3"], ["3", "9"]])
+def test_every_mark_and_rank_follows_from_the_pairs_verdicts(noise, controls):
+    board = board_of({str(i): noise((1 + i % 2, 60)) + 0.15 * i for i in range(14)}, controls=controls, baseline="3")
+    ranked = [entrant.name for entrant in board.ranked]
+    beat = {rival: board.beat("mean", rival) for rival in board.systems}
+    assert set(beat["3"].values()) == {True, False}
+    for name in ranked:
+        wins = sum(beat[rival][name] for rival in ranked if rival != name)
+        assert cell(board, name).beats_baseline == beat["3"].get(name, False)
+        assert cell(board, name).rank == (1 + sum(beat[name].values()), len(ranked) - wins)
 
 
 def test_a_control_is_compared_but_changes_no_rank_or_correction(noise):
@@ -123,6 +135,22 @@ def test_the_order_of_rows_and_items_and_the_other_systems_change_nothing(noise)
     assert board_of({name: systems[name][order] for name in "dbca"}, clusters=order) == board
     two = board_of({name: systems[name] for name in "ab"})
     assert (two.pairs[0].p, cell(two, "a").low) == (board.pair("mean", "a", "b").p, cell(board, "a").low)
+
+
+def test_sums_by_cluster_give_the_same_board_with_no_test_set(noise):
+    names, mean = [f"product {item % 17}" for item in range(60)], metric(60, bounds=(-9, 9), description="A mean.")
+    words = metric(60, "words", CorpusMetric)
+    rows = [
+        Measured(Entrant(name), {"mean": counts(noise((2, 60))), "words": [np.array(3.0)]}, {"mean": counts(noise(60))})
+        for name in "abc"
+    ]
+    board = compare([mean, words], rows, names, primary="mean")
+    clusters = Clusters(names)
+    summed = [row.summed(clusters) for row in rows]
+    assert summed[0].counts["mean"][0].shape == (17, 2)
+    scorers = [Scorer(board.columns[0], lambda totals: totals[..., 0] / totals[..., 1]), Scorer(board.columns[1], None)]
+    assert compare_sums(scorers, summed, clusters.sizes, references_per_item=2, primary="mean") == board
+    assert (board.columns[0].bounds, board.columns[0].description) == ((-9, 9), "A mean.")
 
 
 def test_an_interval_leaves_out_zero_exactly_when_p_is_under_the_level(noise):
@@ -188,17 +216,17 @@ def test_undefined_missing_and_corpus_scores_leave_the_rest_alone(noise):
     board = compare(metrics, rows, list(map(str, range(30))), primary="not scored", baseline="not run")
     assert (board.primary, board.baseline, board.entrants[0].name) == ("mean", None, "whole")
     assert board.systems["undefined"] == board.systems["missing"] == {"words": Cell(None), "mean": Cell(None)}
-    assert board.systems["whole"]["words"] == Cell(15.0)
+    assert board.systems["whole"]["words"] == Cell(15.0, seed_scores=(10.0, 20.0))
     assert cell(board, "whole").rank == (1, 1) and not cell(board, "whole").beats_all
     assert cell(board, "human").score == pytest.approx(values[:15].mean())
-    assert cell(board, "one item") == Cell(1.0)
+    assert cell(board, "one item") == Cell(1.0, seed_scores=(1.0,))
     assert [(pair.a, pair.b) for pair in board.pairs] == [("whole", "human")]
 
 
 def test_no_rows_and_one_cluster_still_give_a_board():
     assert compare([metric(3)], [], ["a", "b", "c"], primary="mean").systems == {}
     board = board_of({"a": [1.0, 2.0], "b": [0.0, 1.0]}, clusters="xx")
-    assert (cell(board, "a"), board.pairs) == (Cell(1.5, rank=(1, 2)), [])
+    assert (cell(board, "a"), board.pairs) == (Cell(1.5, rank=(1, 2), seed_scores=(1.5,)), [])
 
 
 @pytest.mark.parametrize("options", [{"resamples": 0}, {"resamples": 10**9}, {"seed": -1}])

@@ -1,33 +1,49 @@
-from nlgbench.api.board import Board, Cell, Entrant, MetricColumn, Pair
+import numpy as np
+from made_boards import counts, metric
+
+from nlgbench import Entrant
+from nlgbench.statistics import Measured, compare
 from nlgbench_tasks.reviews.remarks import remarks
 
 
-def board(specificity, against_constant=(), clusters=30):
-    """`specificity` gives each system's score and p; `against_constant` its METEOR difference and corrected p."""
-    columns = [
-        MetricColumn("meteor", "METEOR", "higher", 2, ""),
-        MetricColumn("specificity", "Specificity", "higher", 1, "", 50.0),
+def board(clusters=100, **scores):
+    """Each metric's mean for each row. A mean's standard error is 1, and rows are independent."""
+    random = np.random.default_rng(0)
+
+    def values(mean):
+        noise = random.standard_normal(clusters)
+        return counts(mean + (noise - noise.mean()) / noise.std(ddof=1) * clusters**0.5)
+
+    metrics = [metric(clusters, name, chance=50 if name == "specificity" else None) for name in scores]
+    rows = [
+        Measured(
+            Entrant(name, "control" if name in ("constant", "copy") else "system"),
+            {key: values(means[name]) for key, means in scores.items()},
+        )
+        for name in next(iter(scores.values()))
     ]
-    entrants = [*map(Entrant, specificity), Entrant("constant", "control"), Entrant("copy", "control")]
-    scores = {**specificity, "constant": (50, 1), "copy": (100, 0)}
-    cells = {name: {"specificity": Cell(score, p_chance=p)} for name, (score, p) in scores.items()}
-    pairs = [Pair(name, "constant", "meteor", gap, p, p, 0.5, 0, 0) for name, gap, p in against_constant]
-    return Board("d", "test", "", 99, clusters, "products", 4, columns, "meteor", None, entrants, cells, pairs)
+    return compare(metrics, rows, list(map(str, range(clusters))), primary="meteor")
 
 
-def test_only_systems_above_chance_after_holms_correction_are_named():
-    scores = {"a": (70, 0.001), "b": (60, 0.01), "below": (30, 0.001), "lucky": (58, 0.04), "blind": (51, 0.8)}
-    assert remarks(board(scores)) == ["The systems a and b are significantly more specific than chance (50)."]
+def test_only_ranked_systems_above_chance_after_holms_correction_are_named():
+    found = board(specificity={"a": 70, "b": 60, "below": 30, "lucky": 52.15, "blind": 50, "blind too": 50, "copy": 99})
+    assert found.systems["lucky"]["specificity"].p_chance < 0.05
+    assert remarks(found) == ["The systems a and b are significantly more specific than chance (50)."]
 
 
-def test_only_systems_significantly_ahead_of_constant_are_said_to_beat_it():
-    scores = dict.fromkeys(["ahead", "behind", "level"], (50, 1))
-    assert remarks(board(scores, [("ahead", 2, 0.01), ("behind", -2, 0.01), ("level", 1, 0.2)])) == [
-        "No system is significantly more specific than chance (50).",
-        "Only ahead is significantly better on METEOR than constant, one fixed text for every product.",
+def test_only_systems_significantly_ahead_of_a_blind_row_are_said_to_beat_it():
+    assert remarks(board(meteor={"ahead": 20, "behind": 0, "level": 11, "constant": 10, "rating-only": 19})) == [
+        "No system is significantly better on meteor than rating-only, the same decoder with no product at all.",
+        "The systems ahead and rating-only are significantly better on meteor than constant, "
+        "one fixed text for every input.",
     ]
 
 
 def test_nothing_is_claimed_of_a_small_board_or_one_with_controls_alone():
-    assert remarks(board({"a": (90, 0.0001)}, [("a", 2, 0.01)], clusters=9)) == []
-    assert remarks(board({})) == []
+    assert remarks(board(9, specificity={"a": 90, "constant": 50})) == []
+    assert remarks(board(specificity={"copy": 90, "constant": 50})) == []
+
+
+def test_outputs_that_repeat_themselves_are_flagged_on_a_board_of_any_size():
+    (remark,) = remarks(board(5, repetition={"looping": 96, "fluent": 2}))
+    assert remark.startswith("Degenerate outputs") and "looping (96%)" in remark and "fluent" not in remark
