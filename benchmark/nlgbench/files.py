@@ -1,13 +1,13 @@
 """Writing that a crash or a full disk cannot leave half done."""
 
-import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from pathlib import Path
 from secrets import token_hex
 from typing import Any
+
+import msgspec
 
 from nlgbench.api.errors import BenchError
 
@@ -34,17 +34,22 @@ def write_whole(path: Path, content: str | bytes) -> None:
         temporary.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
+def to_json(value: object) -> bytes:
+    """Records, dataclasses and plain values as JSON. A number that is not finite becomes null."""
+    return msgspec.json.encode(value, enc_hook=_plain)
+
+
 def write_json(path: Path, value: object) -> None:
-    write_whole(path, json.dumps(value, default=asdict, indent=1))
+    write_whole(path, msgspec.json.format(to_json(value), indent=1))
 
 
-def read_json(path: Path) -> Any:
-    """The file's value, or None where there is no such file."""
+def read_json(path: Path, kind: Any = Any) -> Any:
+    """The file's value, validated as `kind`; None where there is no such file."""
     try:
-        return json.loads(path.read_bytes())
+        return msgspec.json.decode(path.read_bytes(), type=kind)
     except FileNotFoundError:
         return None
-    except ValueError as error:
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise BenchError(f"{path} is damaged ({error}). Delete it, and run the command again.") from error
 
 
@@ -61,3 +66,7 @@ def cache_folder() -> Path:
     from platformdirs import user_cache_path
 
     return user_cache_path("nlgbench")
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else os.fspath(value)

@@ -11,7 +11,7 @@ from nlgbench.api.progress import Progress
 from nlgbench.api.results import Results, RunRecord, Sweep
 from nlgbench.boards.builder import BoardMaker
 from nlgbench.discovery.config import load_config, plugin_files
-from nlgbench.discovery.registry import call, leaderboard_hooks, load_metrics, load_tasks
+from nlgbench.discovery.registry import leaderboard_hooks, load_metrics, load_tasks
 from nlgbench.files import read_json
 from nlgbench.formats.display import Display
 from nlgbench.workspace.dataset import Dataset, group_of
@@ -67,9 +67,8 @@ class Assembler:
             for dataset in datasets:
                 with self.display.bar(f"scoring {dataset.name}") as progress:
                     results.append(self._results(dataset, progress))
-        for hook in leaderboard_hooks("extend_results"):
-            for each in results:
-                call(hook, results=each)
+        for each in results:
+            leaderboard_hooks().extend_results(results=each)
         return results
 
     def finish(self, datasets: Sequence[Dataset]) -> list[Results]:
@@ -83,8 +82,8 @@ class Assembler:
                     others += [] if any(other.name == each.dataset for each in results) else self.results([other])
                 except BenchError as error:
                     log.warning("warning: left off the pages: %s", error)
-            for hook in leaderboard_hooks("write_pages"):
-                call(hook, results=sorted([*results, *others], key=lambda each: each.dataset), folder=self.space.root)
+            shown = sorted([*results, *others], key=lambda each: each.dataset)
+            leaderboard_hooks().write_pages(results=shown, folder=self.space.root)
         return results
 
     def _results(self, dataset: Dataset, progress: Progress) -> Results:

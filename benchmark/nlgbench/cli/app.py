@@ -13,7 +13,7 @@ import typer
 
 from nlgbench.api.errors import BenchError, RunFailed
 from nlgbench.cli import authoring, boards, datasets, runs, score
-from nlgbench.discovery.registry import call, leaderboard_hooks
+from nlgbench.discovery.registry import leaderboard_hooks
 
 COMMANDS: list[Callable[..., None]] = [
     *(runs.run, boards.leaderboard, boards.list_, runs.sweep, runs.generate, runs.clean),
@@ -30,8 +30,7 @@ def build_app() -> typer.Typer:
     app.callback()(_start)
     for command in COMMANDS:
         app.command(command.__name__.rstrip("_"), context_settings=PASS_ON if command in OPEN_ENDED else None)(command)
-    for hook in leaderboard_hooks("commands"):
-        call(hook, app=app)
+    leaderboard_hooks().commands(app=app)
     return app
 
 

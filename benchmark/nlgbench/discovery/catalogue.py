@@ -42,6 +42,8 @@ class Catalogue:
         declarations = declare([*installed("systems"), *files], wanted, timeout)
         #: The files that this process must import too, for their tasks and metrics.
         self.files = [d.source.target for d in declarations if d.source.is_file and {"tasks", "metrics"} & {*d.hooks}]
+        #: Files that are no system, and so may wrap any system's hooks.
+        self.wrappers = [d.source for d in declarations if not d.is_system]
         self.systems: dict[str, Declaration] = {}
         for declaration in filter(lambda declaration: declaration.is_system, declarations):
             if (other := self.systems.get(declaration.name)) and other.code != declaration.code:

@@ -6,15 +6,17 @@ from contextlib import suppress
 from dataclasses import dataclass, field, is_dataclass
 from typing import Any, Literal
 
+import msgspec
+
 from nlgbench.api.errors import BenchError, unknown
 from nlgbench.api.hashing import fingerprint
 from nlgbench.api.settings import Setting, describe_settings, plain
 from nlgbench.api.system import System, checked_name
 from nlgbench.discovery.fingerprints import code_of
-from nlgbench.discovery.registry import describe, hooks_of
+from nlgbench.discovery.registry import describe, hooks_of, relay
 from nlgbench.discovery.sources import PluginSource
 from nlgbench.files import cache_folder, read_json, write_json
-from nlgbench.parallel.processes import Died, Line, spawn
+from nlgbench.parallel.processes import Channel, Died, spawn
 
 #: How long importing may take: with no --timeout, and at least with one, since torch is slow from a cold disk.
 SECONDS_TO_IMPORT, LEAST_SECONDS = 300, 45
@@ -86,20 +88,19 @@ def declare(
 
 
 def _from_record(source: PluginSource, code: str | None, record: Mapping[str, Any]) -> Declaration:
-    settings = [Setting(**setting) for setting in record.get("settings", ())]
-    return Declaration(source, code, **{"name": source.name, **record, "settings": settings})
+    return msgspec.convert({"name": source.name, **record, "source": source, "code": code}, Declaration)
 
 
 def _inspect(source: PluginSource) -> dict[str, Any]:
     plugin = source.load()
     hooks = hooks_of(plugin)
     unmarked = [name for name in ("system", "train", "generate") if name not in hooks and hasattr(plugin, name)]
-    if source.is_file and hooks and not hooks.keys() & {"system", "train", "generate"}:
+    if source.is_file and (hooks or _wraps(plugin)) and not hooks.keys() & {"system", "train", "generate"}:
         return {"hooks": list(hooks)}
     for name in ("system", "generate"):
         if name not in hooks:
             raise BenchError(f"put @hookimpl above `{name}`" if name in unmarked else f"it has no `{name}` hook")
-    system = hooks["system"]()
+    system = relay(plugin).system()
     if not isinstance(system, System):
         raise BenchError(f"its `system` hook must return a System, not {type(system).__name__}")
     if system.settings is not None and not (isinstance(system.settings, type) and is_dataclass(system.settings)):
@@ -120,14 +121,18 @@ def _inspect(source: PluginSource) -> dict[str, Any]:
     }
 
 
+def _wraps(plugin: object) -> bool:
+    return any(caller.get_hookimpls() for caller in vars(relay(plugin)).values())
+
+
 def main() -> None:
-    line = Line()
-    for record in line.request:
+    channel = Channel(list[PluginSource])
+    for source in channel.request:
         try:
-            line.send(**_inspect(PluginSource(**record)))
+            channel.send(**_inspect(source))
         except (Exception, SystemExit) as error:
-            line.send(error=describe(error))
-    line.send(done=True)
+            channel.send(error=describe(error))
+    channel.send(done=True)
 
 
 if __name__ == "__main__":

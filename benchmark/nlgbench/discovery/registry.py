@@ -1,4 +1,4 @@
-"""Finding tasks, metrics and leaderboards, and holding a plugin's hooks to their specifications."""
+"""Registering plugins with pluggy, and finding the tasks and metrics that they provide."""
 
 import inspect
 import logging
@@ -20,20 +20,37 @@ Hook = Callable[..., Any]
 OFFERED = {
     name: list(inspect.signature(spec).parameters)[1:] for name, spec in vars(Hooks).items() if inspect.isfunction(spec)
 }
+
 log = logging.getLogger("nlgbench")
 
 
-def hooks_of(plugin: object) -> dict[str, Hook]:
-    """A plugin's hooks by name. Each plugin has a manager to itself, so a broken one cannot stop another."""
+def relay(*plugins: object) -> pluggy.HookRelay:
+    """The hooks of these plugins, to be called as `relay(plugin).train(…)`."""
     manager = pluggy.PluginManager("nlgbench")
+    manager.add_hookspecs(Hooks)
+    for number, plugin in enumerate(dict.fromkeys(plugins)):
+        manager.register(plugin, str(number))
+    for name, offered in OFFERED.items():
+        for implementation in getattr(manager.hook, name).get_hookimpls():
+            # pluggy skips an argument that has a default, so `seed=0` would be 0 for every seed.
+            implementation.function = _by_keyword(implementation.function, offered)
+            implementation.argnames = tuple(offered)
+    return manager.hook
+
+
+def hooks_of(plugin: object) -> dict[str, Hook]:
+    """A plugin's hooks by name, without its wrappers. A misspelt hook or argument is an error."""
+    manager, hooks = pluggy.PluginManager("nlgbench"), {}
     manager.register(plugin)
-    hooks = {caller.name: caller.get_hookimpls()[0].function for caller in manager.get_hookcallers(plugin) or ()}
-    for name, hook in hooks.items():
-        if name not in OFFERED:
-            raise unknown("hook", name, OFFERED)
-        for argument in inspect.signature(hook).parameters.values():
-            if argument.name not in OFFERED[name] and argument.default is argument.empty:
-                raise unknown(f"`{name}` argument", argument.name, OFFERED[name])
+    for caller in manager.get_hookcallers(plugin) or ():
+        if caller.name not in OFFERED:
+            raise unknown("hook", caller.name, OFFERED)
+        for implementation in caller.get_hookimpls():
+            for argument in inspect.signature(implementation.function).parameters.values():
+                if argument.name not in OFFERED[caller.name] and argument.default is argument.empty:
+                    raise unknown(f"`{caller.name}` argument", argument.name, OFFERED[caller.name])
+            if not (implementation.wrapper or implementation.hookwrapper):
+                hooks[caller.name] = implementation.function
     return hooks
 
 
@@ -42,13 +59,13 @@ def wants(hook: Hook, argument: str) -> bool:
 
 
 def call(hook: Hook, **arguments: Any) -> Any:
-    """Call a hook with the arguments that it names. Unlike pluggy's own call, this fills those with a default too."""
+    """Call a hook's function with the arguments that it names."""
     return hook(**{name: value for name, value in arguments.items() if wants(hook, name)})
 
 
 def load_tasks(plugin_files: Sequence[Path | str] = ()) -> dict[str, Task]:
     """The installed tasks, and those of the given files, by name."""
-    return {task.name: task for task in _provided("tasks", plugin_files)}
+    return _by_name("tasks", relay(*load_group("tasks", plugin_files)).tasks())
 
 
 def load_task(name: str, plugin_files: Sequence[Path | str] = ()) -> Task:
@@ -60,35 +77,46 @@ def load_task(name: str, plugin_files: Sequence[Path | str] = ()) -> Task:
 
 def load_metrics(plugin_files: Sequence[Path | str] = ()) -> "dict[str, type[Metric]]":
     """The installed metrics, and those of the given files, by name."""
-    return {metric.name: metric for metric in _provided("metrics", plugin_files)}
+    return _by_name("metrics", relay(*load_group("metrics", plugin_files)).metrics())
 
 
-def leaderboard_hooks(name: str) -> list[Hook]:
-    return list(_hooks("leaderboard", name, ()))
+def leaderboard_hooks() -> pluggy.HookRelay:
+    return relay(*load_group("leaderboard"))
 
 
-def _provided(kind: str, plugin_files: Sequence[Path | str]) -> Iterable[Any]:
-    found: dict[str, Any] = {}
-    for hook in _hooks(kind, kind, plugin_files):
-        for thing in hook() or ():
-            if found.setdefault(thing.name, thing) is not thing:
-                raise BenchError(f'two {kind} are called "{thing.name}". Rename the one in {inspect.getfile(hook)}.')
-    return found.values()
-
-
-def _hooks(group: str, name: str, plugin_files: Sequence[Path | str]) -> Iterator[Hook]:
-    for source in [*installed(group), *dict.fromkeys(map(from_file, plugin_files))]:
-        if source.is_file and not _may_define(source, name):
-            continue
+def load_group(group: str, plugin_files: Sequence[Path | str] = ()) -> Iterator[object]:
+    """The plugins installed in a group, and the files that have the hook of that name. A broken package is left out."""
+    files = [source for source in dict.fromkeys(map(from_file, plugin_files)) if _may_define(source, group)]
+    for source in [*installed(group), *files]:
         try:
-            hooks = hooks_of(source.load())
+            hooks_of(plugin := source.load())
         except (Exception, SystemExit) as error:
             if source.is_file:
                 raise BenchError(f"{source.target} does not load: {describe(error)}") from error
             log.warning("warning: the plugin %s does not load, and is left out: %s", source.target, describe(error))
-            continue
-        if name in hooks:
-            yield hooks[name]
+        else:
+            yield plugin
+
+
+def describe(error: BaseException) -> str:
+    """What went wrong inside a plugin, in a line or two."""
+    if isinstance(error, SystemExit):
+        return f"it called sys.exit({error.code!r})"
+    return str(error) if isinstance(error, BenchError) else f"{type(error).__name__}: {error}"
+
+
+def _by_keyword(hook: Hook, names: Sequence[str]) -> Hook:
+    return lambda *values: call(hook, **dict(zip(names, values, strict=True)))
+
+
+def _by_name(kind: str, provided: Sequence[Iterable[Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for things in reversed(provided):  # pluggy calls the last plugin first
+        for thing in things:
+            if found.setdefault(thing.name, thing) is not thing:
+                file = inspect.getfile(thing if isinstance(thing, type) else type(thing))
+                raise BenchError(f'two {kind} are called "{thing.name}". Rename the one in {file}.')
+    return found
 
 
 def _may_define(file: PluginSource, hook: str) -> bool:
@@ -98,10 +126,3 @@ def _may_define(file: PluginSource, hook: str) -> bool:
     except (SyntaxError, ValueError) as error:
         log.warning("warning: %s is left out: %s", file.target, describe(error))
         return False
-
-
-def describe(error: BaseException) -> str:
-    """What went wrong inside a plugin, in a line or two."""
-    if isinstance(error, SystemExit):
-        return f"it called sys.exit({error.code!r})"
-    return str(error) if isinstance(error, BenchError) else f"{type(error).__name__}: {error}"

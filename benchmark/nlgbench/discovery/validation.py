@@ -3,14 +3,15 @@
 import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 from nlgbench.api.errors import BenchError
 from nlgbench.api.settings import build_settings
 from nlgbench.discovery.catalogue import Choice
 from nlgbench.discovery.declarations import SECONDS_TO_IMPORT
-from nlgbench.discovery.registry import hooks_of
+from nlgbench.discovery.registry import relay
 from nlgbench.discovery.sources import PluginSource
-from nlgbench.parallel.processes import Died, Line, spawn
+from nlgbench.parallel.processes import Channel, Died, spawn
 
 
 def verify(choices: Sequence[Choice]) -> None:
@@ -26,14 +27,14 @@ def verify(choices: Sequence[Choice]) -> None:
 
 
 def main() -> None:
-    line = Line()
-    for name, source, values in line.request:
-        kind = hooks_of(PluginSource(**source).load())["system"]().settings
+    channel = Channel(list[tuple[str, PluginSource, dict[str, Any]]])
+    for name, source, values in channel.request:
+        kind = relay(source.load()).system().settings
         try:
             build_settings(kind, values)
         except (BenchError, ValueError) as error:
-            line.send(refusal=f"{name}: {error}")
-    line.send(done=True)
+            channel.send(refusal=f"{name}: {error}")
+    channel.send(done=True)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """Plugin code runs in a process of its own, which never outlives the command that started it."""
 
 import gc
-import json
 import os
 import select
 import signal
@@ -10,10 +9,13 @@ import sys
 import time
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import asdict
 from tempfile import TemporaryFile
 from threading import Event
 from typing import IO, Any
+
+import msgspec
+
+from nlgbench.files import to_json
 
 
 class Died(Exception):
@@ -29,7 +31,7 @@ def spawn(
     stop: Event | None = None,
     environment: Mapping[str, str] | None = None,
 ) -> Generator[dict[str, Any], None, None]:
-    """Run `module`'s main, which talks through a `Line`, and give its messages until it says `done`."""
+    """Run `module`'s main, which talks through a `Channel`, and give its messages until it says `done`."""
     # The guard leads the process group and reads a pipe from us. When we are gone, even by kill -9, the read ends and
     # it kills the group: the worker, and whatever that started.
     guard = subprocess.Popen(["/bin/sh", "-c", "read line; kill -9 0"], stdin=subprocess.PIPE, process_group=0)
@@ -40,7 +42,7 @@ def spawn(
         os.fdopen(writing, "wb") as far_end,
         TemporaryFile() as orders,
     ):
-        orders.write(json.dumps(request, default=asdict).encode())
+        orders.write(to_json(request))
         orders.seek(0)
         worker = subprocess.Popen(
             [sys.executable, "-P", "-u", "-X", "faulthandler", "-m", module, str(writing)],
@@ -71,7 +73,7 @@ def _messages(
         status = worker.poll()
         if select.select([pipe], [], [], 0.1)[0] and (chunk := pipe.read(1 << 16)):
             *lines, pending = (pending + chunk).split(b"\n")
-            for message in map(json.loads, lines):
+            for message in map(msgspec.json.decode, lines):
                 if "done" in message:
                     return
                 yield message
@@ -89,15 +91,15 @@ def _how(status: int) -> str:
     return f"its process was killed by signal {-status} ({signal.strsignal(-status)}){hint}"
 
 
-class Line:
+class Channel:
     """The worker's end: the request that it was started with, and a way to answer."""
 
-    def __init__(self) -> None:
+    def __init__(self, kind: Any) -> None:
         gc.set_threshold(50_000)  # importing torch makes many objects and no garbage
-        self.request = json.load(sys.stdin.buffer)
-        self.pipe = os.fdopen(int(sys.argv.pop()), "w")
+        self.request = msgspec.json.decode(sys.stdin.buffer.read(), type=kind)
+        self.pipe = os.fdopen(int(sys.argv.pop()), "wb")
         os.set_inheritable(self.pipe.fileno(), False)
 
     def send(self, **message: Any) -> None:
-        self.pipe.write(json.dumps(message, default=asdict) + "\n")
+        self.pipe.write(to_json(message) + b"\n")
         self.pipe.flush()

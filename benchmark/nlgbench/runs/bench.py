@@ -65,7 +65,9 @@ class Bench:
         self.catalogue = Catalogue(config, plugins, names, timeout)
         self.tasks = load_tasks(self.catalogue.files)
         load_metrics(self.catalogue.files)  # so that a clash of names is reported before hours of training
-        self.job = partial(job_of, files=self.catalogue.files, device=device, timeout=timeout)
+        self.job = partial(
+            job_of, files=self.catalogue.files, wrappers=self.catalogue.wrappers, device=device, timeout=timeout
+        )
 
     def datasets(self, name: str | None, choices: Sequence[Choice], named: Sequence[Choice]) -> list[Dataset]:
         """The datasets to work on, with demos made as needed. Every `named` system must serve one of them."""

@@ -65,7 +65,7 @@ def supervise(
             log.parent.mkdir(exist_ok=True)
             messages = spawn(
                 "nlgbench.runs.worker",
-                {"job": job, "slot": slot},
+                (job, slot),
                 held.enter_context(log.open("ab")),
                 timeout=job.timeout,
                 stop=stop,

@@ -38,6 +38,7 @@ class Job:
     model: str
     #: For each group of inputs, the fingerprint to store its outputs under.
     outputs: Mapping[str, str]
+    wrappers: Sequence[PluginSource] = ()
     #: Groups of inputs that are not the dataset's.
     inputs: Mapping[str, Sequence[Input]] = field(default_factory=dict)
     device: str = "auto"

@@ -7,15 +7,15 @@ from typing import Any
 from nlgbench.api.progress import Progress
 from nlgbench.files import read_json, write_json
 from nlgbench.parallel.machine import peak_memory_mb
-from nlgbench.parallel.processes import Line
+from nlgbench.parallel.processes import Channel
 
 
 class Reporter(Progress):
     """Sends progress to the command, and keeps curves and time beside the checkpoints, for a resumed run to go on."""
 
-    def __init__(self, line: Line, folder: Path, stage: str) -> None:
+    def __init__(self, channel: Channel, folder: Path, stage: str) -> None:
         super().__init__()
-        self.line, self.folder, self.stage = line, folder, stage
+        self.channel, self.folder, self.stage = channel, folder, stage
         self.checkpoints = folder / "checkpoint"
         self.checkpoints.mkdir(parents=True, exist_ok=True)
         self.earlier = read_json(folder / "progress.json") or self._nothing_yet()
@@ -24,13 +24,13 @@ class Reporter(Progress):
 
     def start(self) -> None:
         self.started = time.monotonic()
-        self.line.send(progress=[0, None, self.stage])
+        self.channel.send(progress=[0, None, self.stage])
 
     def __call__(self, done: float, total: float | None = None, stage: str = "") -> None:
         now = time.monotonic()
         if now - self.sent > 0.1:
             self.sent = now
-            self.line.send(progress=[float(done), total and float(total), stage or self.stage])
+            self.channel.send(progress=[float(done), total and float(total), stage or self.stage])
         if now - self.saved > 10:
             self._save()
 

@@ -4,14 +4,16 @@ import getpass
 import shutil
 import subprocess
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
-from nlgbench.api.errors import BenchError, unknown
+import msgspec
+
+from nlgbench.api.errors import BenchError
 from nlgbench.api.hashing import fingerprint
 from nlgbench.api.progress import Progress
+from nlgbench.discovery.config import SlurmConfig
 from nlgbench.files import cache_folder, read_json, write_json
 from nlgbench.formats.display import Display
 from nlgbench.runs.local import supervise
@@ -19,24 +21,8 @@ from nlgbench.runs.plan import Job
 from nlgbench.workspace.folder import Workspace
 from nlgbench.workspace.records import locked
 
-#: For each key of [slurm] in bench.toml: its type, and submitit's name for it.
-KEYS: Mapping[str, tuple[type, str]] = {
-    "partition": (str, "partition"),
-    "gpus": (int, "gpus_per_node"),
-    "cpus": (int, "cpus_per_task"),
-    "memory": (str, "mem"),
-    "time": (int, "time"),
-    "account": (str, "account"),
-    "setup": (list, "setup"),
-    "sbatch": (dict, "additional_parameters"),
-    "folder": (str, "folder"),
-}
-EXAMPLES = {
-    str: 'text in quotes, such as "32G"',
-    int: "a whole number (time is in minutes)",
-    list: "a list of commands",
-    dict: "a table",
-}
+#: The keys of [slurm] in bench.toml that submitit has other names for.
+RENAMED = {"gpus": "gpus_per_node", "cpus": "cpus_per_task", "memory": "mem", "sbatch": "additional_parameters"}
 DEFAULT_MINUTES = 240
 MOST_TIME_OUTS = 20
 
@@ -44,17 +30,15 @@ MOST_TIME_OUTS = 20
 class Slurm:
     """The `Executor` for a cluster. Jobs are found again by name, so a second command submits none twice."""
 
-    def __init__(self, table: Mapping[str, Any]) -> None:
-        for key, value in table.items():
-            if key not in KEYS:
-                raise unknown("key of [slurm] in bench.toml called", key, KEYS)
-            if type(value) is not KEYS[key][0]:
-                raise BenchError(f"bench.toml: [slurm] {key} cannot be {value!r}. It takes {EXAMPLES[KEYS[key][0]]}.")
+    def __init__(self, config: SlurmConfig) -> None:
         if not find_spec("submitit"):
             raise BenchError('--on slurm needs submitit. In a clone of nlgbench, run: pip install ".[slurm]"')
         if not shutil.which("sbatch"):
             raise BenchError("--on slurm needs sbatch, which is not on PATH. Run this on the cluster's login node.")
-        self.parameters = {"time": DEFAULT_MINUTES, **{KEYS[key][1]: value for key, value in table.items() if value}}
+        self.parameters = {
+            "time": DEFAULT_MINUTES,
+            **{RENAMED.get(key, key): v for key, v in msgspec.to_builtins(config).items()},
+        }
         # submitit passes work as pickles, which are kept out of the workspace.
         self.folder = Path(self.parameters.pop("folder", cache_folder() / "slurm")).expanduser().resolve()
 

@@ -11,31 +11,31 @@ from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
-from nlgbench.api.data import Example, Input
+from nlgbench.api.data import Example
 from nlgbench.api.errors import BenchError
 from nlgbench.api.limits import check_outputs
 from nlgbench.api.settings import build_settings
 from nlgbench.discovery.fingerprints import code_of
-from nlgbench.discovery.registry import call, describe, hooks_of, load_tasks, wants
-from nlgbench.discovery.sources import PluginSource
+from nlgbench.discovery.registry import describe, hooks_of, load_group, load_tasks, relay, wants
 from nlgbench.files import flush, write_json
 from nlgbench.parallel.machine import choose_device, describe_machine
-from nlgbench.parallel.processes import Line
+from nlgbench.parallel.processes import Channel
 from nlgbench.runs.plan import Job
 from nlgbench.runs.reporter import Reporter
 from nlgbench.workspace.folder import Workspace
 
 
 class Worker:
-    def __init__(self, job: Job, slot: int, line: Line) -> None:
-        self.job, self.line = job, line
+    def __init__(self, job: Job, slot: int, channel: Channel) -> None:
+        self.job, self.channel = job, channel
         self.dataset = Workspace(job.workspace).dataset(job.dataset)
         if self.dataset.fingerprint != job.data:
             raise BenchError("the dataset was prepared again while this run waited. Run it again.")
-        self.hooks = hooks_of(job.source.load())
+        self.hooks = hooks_of(plugin := job.source.load())
+        self.relay = relay(plugin, *load_group("wrappers"), *(source.load() for source in job.wrappers))
         if code_of(job.source) != job.code:
             raise BenchError("its code was edited while this run waited. Run it again.")
-        self.system = self.hooks["system"]()
+        self.system = self.relay.system()
         self.task = load_tasks(job.files)[self.dataset.task]
         self.config = build_settings(self.system.settings, job.settings)
         self.model = self.dataset.model(job.model)
@@ -54,7 +54,7 @@ class Worker:
         files = self.model / "files"
         shutil.rmtree(self.model, ignore_errors=True)
         files.mkdir(parents=True)
-        reporter = Reporter(self.line, self.dataset.unfinished(self.job.model), "training")
+        reporter = Reporter(self.channel, self.dataset.unfinished(self.job.model), "training")
         if hook := self.hooks.get("train"):
             dev = "dev-all" if "dev-all" in self.dataset.sizes else "dev"
             self._call(
@@ -76,7 +76,7 @@ class Worker:
             inputs = self.dataset.inputs(group.removesuffix("-swap"))
             inputs = self.task.swap(inputs, 0) if group.endswith("-swap") else inputs
         masked = [example.input for example in self._masked([Example(input, ()) for input in inputs])]
-        reporter = Reporter(self.line, self.dataset.unfinished(key), f"generating {group}")
+        reporter = Reporter(self.channel, self.dataset.unfinished(key), f"generating {group}")
         texts = checked_texts(self._call("generate", reporter, inputs=masked), len(inputs))
         if self.system.placeholders:
             texts = [self.task.unmask(input, text) for input, text in zip(inputs, texts, strict=True)]
@@ -96,8 +96,7 @@ class Worker:
         if "torch" in sys.modules:
             sys.modules["torch"].manual_seed(self.job.seed)
         reporter.start()
-        return call(
-            self.hooks[hook],
+        return getattr(self.relay, hook)(
             model_dir=self.model / "files",
             checkpoint_dir=reporter.checkpoints,
             config=self.config,
@@ -138,17 +137,15 @@ def checked_texts(result: Any, inputs: int) -> list[str]:
 
 
 def main() -> None:
-    line = Line()
-    record = line.request["job"]
-    inputs = {group: [Input(**input) for input in each] for group, each in record["inputs"].items()}
-    job = Job(**{**record, "source": PluginSource(**record["source"]), "inputs": inputs})
+    channel = Channel(tuple[Job, int])
+    job, slot = channel.request
     try:
         print(f"--- {job.label}, {time.ctime()}")
-        Worker(job, line.request["slot"], line).work()
+        Worker(job, slot, channel).work()
     except BaseException as error:
-        line.send(error=describe(error))
+        channel.send(error=describe(error))
         traceback.print_exc()
-    line.send(done=True)
+    channel.send(done=True)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from nlgbench.api.data import Example, Input, Table
 from nlgbench.api.errors import unknown
 from nlgbench.api.hashing import fingerprint
@@ -31,9 +33,8 @@ class Dataset:
 
     @classmethod
     def open(cls, folder: Path) -> "Dataset | None":
-        if (record := read_json(folder / "dataset.json")) is None:
-            return None
-        return cls(folder=folder, **{**record, "card": [Table(**table) for table in record["card"]]})
+        record = read_json(folder / "dataset.json")
+        return record and cls(folder=folder, **{**record, "card": msgspec.convert(record["card"], list[Table])})
 
     @property
     def name(self) -> str:
