@@ -8,6 +8,8 @@ from .api.board import (
     MetricColumn as MetricColumn,
     Pair as Pair,
 )
+from .api.compiled import compiled as compiled
+from .api.costly_metric import CostlyMetric as CostlyMetric, Segment as Segment, SegmentScore as SegmentScore
 from .api.data import Example as Example, Input as Input, Table as Table
 from .api.errors import BenchError as BenchError, Inapplicable as Inapplicable, unknown as unknown
 from .api.hashing import fingerprint as fingerprint, item_seed as item_seed

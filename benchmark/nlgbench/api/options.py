@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import MISSING, Field, fields
 from pathlib import Path
-from typing import Any, get_args, get_type_hints
+from typing import Any, get_args, get_origin, get_type_hints
 
 from nlgbench.api.errors import BenchError, unknown
 from nlgbench.api.settings import check_range, shown
@@ -22,13 +22,24 @@ def build_options(kind: type, given: dict[str, Any]) -> Any:
         if name not in given and each.default is each.default_factory is MISSING:
             raise BenchError(f"{flag_of(each)} is missing. {each.metadata.get('help', '')}".strip())
         check_range(flag_of(each), given.get(name), **each.metadata.get("bounds", {}))
-    paths = {name for name in given if Path in (hints[name], *get_args(hints[name])) and isinstance(given[name], str)}
-    return kind(**{name: Path(value) if name in paths else value for name, value in given.items()})
+    return kind(**{name: _converted(value, hints[name]) for name, value in given.items()})
 
 
 def as_flags(options: Any) -> Iterator[str]:
     """The words that ask for these options, for a command that may be published."""
     for each in fields(options):
         value, flag = getattr(options, each.name), flag_of(each)
-        if value != each.default:
-            yield from [flag if value else f"--no-{flag[2:]}"] if isinstance(value, bool) else [flag, shown(value)]
+        if value == each.default:
+            continue
+        if isinstance(value, bool):
+            yield flag if value else f"--no-{flag[2:]}"
+        else:
+            yield from (word for one in (value if isinstance(value, tuple) else [value]) for word in (flag, shown(one)))
+
+
+def _converted(value: Any, hint: Any) -> Any:
+    if get_origin(hint) is tuple:
+        return tuple(
+            _converted(one, get_args(hint)[0]) for one in (value if isinstance(value, list | tuple) else [value])
+        )
+    return Path(value) if isinstance(value, str) and Path in (hint, *get_args(hint)) else value

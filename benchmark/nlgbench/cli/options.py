@@ -3,7 +3,8 @@
 import dataclasses
 from collections.abc import Callable, Iterable, Sequence
 from inspect import Parameter, Signature
-from typing import Annotated, Any, get_type_hints
+from types import GenericAlias
+from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
 import typer
 
@@ -45,13 +46,15 @@ def run_with_options(
             option = typer.Option(
                 f"{flag}/--no-{flag[2:]}" if hint is bool else flag,
                 help=field.metadata.get("help"),
-                show_default=default not in (dataclasses.MISSING, None, "") and str(default),
+                show_default=default not in (dataclasses.MISSING, None, "", ()) and str(default),
             )
+            if get_origin(hint) is tuple:  # a repeatable flag
+                hint = GenericAlias(list, get_args(hint)[:1])
             annotation = Annotated[hint | None, option]  # type: ignore[valid-type]
             added[field.name] = Parameter(field.name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
     def parsed(**values: Any) -> None:
-        command(**{key: value for key, value in values.items() if value is not None or key not in added})
+        command(**{key: value for key, value in values.items() if value not in (None, []) or key not in added})
 
     positional = [p for p in own if p.default is p.empty]
     named = [p.replace(kind=Parameter.KEYWORD_ONLY) for p in own if p.default is not p.empty]

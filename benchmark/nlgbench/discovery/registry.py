@@ -28,7 +28,7 @@ def relay(*plugins: object) -> pluggy.HookRelay:
     """The hooks of these plugins, to be called as `relay(plugin).train(…)`."""
     manager = pluggy.PluginManager("nlgbench")
     manager.add_hookspecs(Hooks)
-    for number, plugin in enumerate(dict.fromkeys(plugins)):
+    for number, plugin in enumerate(part for each in dict.fromkeys(plugins) for part in _with_companions(each)):
         manager.register(plugin, str(number))
     for name, offered in OFFERED.items():
         for implementation in getattr(manager.hook, name).get_hookimpls():
@@ -41,8 +41,9 @@ def relay(*plugins: object) -> pluggy.HookRelay:
 def hooks_of(plugin: object) -> dict[str, Hook]:
     """A plugin's hooks by name, without its wrappers. A misspelt hook or argument is an error."""
     manager, hooks = pluggy.PluginManager("nlgbench"), {}
-    manager.register(plugin)
-    for caller in manager.get_hookcallers(plugin) or ():
+    for part in _with_companions(plugin):
+        manager.register(part)
+    for caller in vars(manager.hook).values():
         if caller.name not in OFFERED:
             raise unknown("hook", caller.name, OFFERED)
         for implementation in caller.get_hookimpls():
@@ -103,6 +104,13 @@ def describe(error: BaseException) -> str:
     if isinstance(error, SystemExit):
         return f"it called sys.exit({error.code!r})"
     return str(error) if isinstance(error, BenchError) else f"{type(error).__name__}: {error}"
+
+
+def _with_companions(plugin: object) -> list[object]:
+    """A `generate` that a library made may bring further hooks, as `generate.companions = {name: hook}`."""
+    companions = getattr(getattr(plugin, "generate", None), "companions", {})
+    missing = {name: staticmethod(hook) for name, hook in companions.items() if not hasattr(plugin, name)}
+    return [plugin, type("Companions", (), missing)]
 
 
 def _by_keyword(hook: Hook, names: Sequence[str]) -> Hook:
