@@ -4,9 +4,11 @@ from .api.board import (
     Absent as Absent,
     Board as Board,
     Cell as Cell,
+    Drop as Drop,
     Entrant as Entrant,
     MetricColumn as MetricColumn,
     Pair as Pair,
+    Resolution as Resolution,
 )
 from .api.compiled import compiled as compiled
 from .api.costly_metric import CostlyMetric as CostlyMetric, Segment as Segment, SegmentScore as SegmentScore

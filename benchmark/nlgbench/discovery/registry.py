@@ -32,9 +32,9 @@ def relay(*plugins: object) -> pluggy.HookRelay:
         manager.register(plugin, str(number))
     for name, offered in OFFERED.items():
         for implementation in getattr(manager.hook, name).get_hookimpls():
-            # pluggy skips an argument that has a default, so `seed=0` would be 0 for every seed.
+            # Older versions of pluggy skip an argument that has a default, so `seed=0` would be 0 for every seed.
             implementation.function = _by_keyword(implementation.function, offered)
-            implementation.argnames = tuple(offered)
+            implementation.argnames, implementation.kwargnames = tuple(offered), ()
     return manager.hook
 
 
