@@ -13,11 +13,11 @@ from urllib.parse import urlsplit
 from nlgbench import BenchError, Example, Input, Progress, System, Task, hookimpl, item_seed, setting
 from nlgbench_plugins.pretrained.answers import Answers, key_of
 from nlgbench_plugins.pretrained.extras import require
-from nlgbench_plugins.pretrained.prompts import Prompt, Prompting, instruction
+from nlgbench_plugins.pretrained.prompts import Prompt, PromptSettings, instruction
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings(Prompting):
+class Settings(PromptSettings):
     model: str = setting(help="The model's name on the server.")
     base_url: str = setting(help="The server's address, such as http://localhost:8080/v1.")
     # Not OPENAI_API_KEY: a key that is set for one company must not go to whichever server is named.
@@ -25,14 +25,11 @@ class Settings(Prompting):
         "NLGBENCH_API_KEY", "The environment variable that holds the key.", affects_result=False
     )
     body: str = setting("{}", "A JSON object of fields to add to each request; null removes one.", decoding=True)
-    concurrency: int = setting(8, "Requests in flight at once.", affects_result=False)
-    retries: int = setting(6, "Further tries after a rate limit, a server error or a timeout.", affects_result=False)
-    timeout: float = setting(300.0, "Seconds to wait for an answer.", affects_result=False)
+    concurrency: int = setting(8, "Requests in flight at once.", affects_result=False, above=0)
+    retries: int = setting(6, "Further tries of a request that may yet succeed.", affects_result=False, at_least=0)
+    timeout: float = setting(300.0, "Seconds to wait for an answer.", affects_result=False, above=0)
 
     def __post_init__(self) -> None:
-        super().__post_init__()
-        self.require_positive("concurrency", "timeout")
-        self.require_not_negative("retries")
         self.extra_fields()
         # Settings are stored with the run, so these two must hold no secret. Nor may their errors repeat them.
         if not _is_plain_address(self.base_url):
@@ -101,7 +98,7 @@ def _request(prompt: Prompt, input: Input, config: Settings, seed: int) -> dict[
         **config.extra_fields(),
     }
     kept = {name: value for name, value in fields.items() if value is not None}
-    return {"model": config.model, "messages": prompt.ask(input), "extra_body": kept}
+    return {"model": config.model, "messages": prompt.conversation(input), "extra_body": kept}
 
 
 def _is_plain_address(address: str) -> bool:

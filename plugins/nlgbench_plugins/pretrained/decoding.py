@@ -8,21 +8,21 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from transformers import GenerationConfig, LogitsProcessorList
 
-from nlgbench_plugins.pretrained.hub import Pretrained
-from nlgbench_plugins.pretrained.prompts import Prompting
+from nlgbench_plugins.pretrained.language_model import LanguageModel
+from nlgbench_plugins.pretrained.prompts import PromptSettings
 
 
-class Writer:
-    def __init__(self, pretrained: Pretrained, config: Prompting, beam: int, *, finetuned: bool) -> None:
+class Decoder:
+    def __init__(self, pretrained: LanguageModel, config: PromptSettings, beam: int, *, finetuned: bool) -> None:
         self.pretrained, self.temperature = pretrained, config.temperature if beam == 1 else 0
         tokenizer, own = pretrained.tokenizer, pretrained.model.generation_config
         own_ends = own.eos_token_id if isinstance(own.eos_token_id, list) else [own.eos_token_id]
-        self.ends = {tokenizer.eos_token_id, *own_ends} - {None}
+        self.end_ids = {tokenizer.eos_token_id, *own_ends} - {None}
         # A causal model that was never taught to stop goes on to invent more examples. Its answer is one line.
-        self.breaks: set[int] = set()
-        if pretrained.causal and not pretrained.chats and not finetuned:
-            spelt = tokenizer.batch_decode([[token] for token in range(len(tokenizer))])
-            self.breaks = {token for token, text in enumerate(spelt) if "\n" in text}
+        self.newline_ids: set[int] = set()
+        if pretrained.causal and not pretrained.has_chat_template and not finetuned:
+            decoded = tokenizer.batch_decode([[token] for token in range(len(tokenizer))])
+            self.newline_ids = {token for token, text in enumerate(decoded) if "\n" in text}
         # Only the model's control tokens carry over. Its penalties and sampling would be unrecorded settings.
         pretrained.model.generation_config = GenerationConfig(
             max_new_tokens=config.max_tokens,
@@ -31,26 +31,26 @@ class Writer:
             bos_token_id=own.bos_token_id,
             forced_bos_token_id=own.forced_bos_token_id,
             decoder_start_token_id=own.decoder_start_token_id,
-            pad_token_id=pretrained.padding,
-            eos_token_id=sorted(self.ends | self.breaks),
-            begin_suppress_tokens=sorted(self.breaks) or None,
+            pad_token_id=pretrained.pad_id,
+            eos_token_id=sorted(self.end_ids | self.newline_ids),
+            begin_suppress_tokens=sorted(self.newline_ids) or None,
         )
 
     @torch.inference_mode()
-    def write(self, questions: Sequence[list[int]], seeds: Sequence[int]) -> list[str]:
+    def generate(self, questions: Sequence[list[int]], seeds: Sequence[int]) -> list[str]:
         model, causal = self.pretrained.model, self.pretrained.causal
         # A causal model goes on from its last column; an encoder counts positions from its first.
         side = "left" if causal else "right"
         rows = [torch.tensor(question, device=model.device) for question in questions]
-        ids = pad_sequence(rows, batch_first=True, padding_value=self.pretrained.padding, padding_side=side)
+        ids = pad_sequence(rows, batch_first=True, padding_value=self.pretrained.pad_id, padding_side=side)
         real = pad_sequence([torch.ones_like(row) for row in rows], batch_first=True, padding_side=side)
         sampling = LogitsProcessorList([_Sampling(seeds, self.temperature, model.device)] if self.temperature else [])
         written = model.generate(input_ids=ids, attention_mask=real, logits_processor=sampling)
         return [self._text(row) for row in written[:, ids.shape[1] if causal else 1 :].tolist()]
 
     def _text(self, ids: list[int]) -> str:
-        text = self.pretrained.spell(list(takewhile(lambda token: token not in self.ends, ids)))
-        return (text.partition("\n")[0] if self.breaks else text).strip()
+        text = self.pretrained.decode(list(takewhile(lambda token: token not in self.end_ids, ids)))
+        return (text.partition("\n")[0] if self.newline_ids else text).strip()
 
 
 class _Sampling:

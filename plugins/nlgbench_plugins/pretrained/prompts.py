@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nlgbench import BenchError, Example, Input, Task, item_seed, setting
-from nlgbench_plugins.checked import Checked
 
 Conversation = list[dict[str, str]]
 
@@ -26,17 +25,13 @@ _INSTRUCTIONS = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Prompting(Checked):
+class PromptSettings:
     """The settings of a system that is asked in words."""
 
     prompt: str | None = setting(None, "What to ask, with {text} or a field's name in braces. Default: the task's.")
-    shots: int = setting(0, "Training examples shown before each input.")
-    temperature: float = setting(0.0, "Of sampling; 0 always takes the likeliest token.", decoding=True)
-    max_tokens: int = setting(135, "The most tokens in an answer.", decoding=True)
-
-    def __post_init__(self) -> None:
-        self.require_not_negative("shots", "temperature")
-        self.require_positive("max_tokens")
+    shots: int = setting(0, "Training examples shown before each input.", at_least=0)
+    temperature: float = setting(0.0, "Of sampling; 0 always takes the likeliest token.", decoding=True, at_least=0)
+    max_tokens: int = setting(135, "The most tokens in an answer.", decoding=True, above=0)
 
 
 @dataclass(frozen=True)
@@ -47,12 +42,12 @@ class Prompt:
     shown: Conversation
 
     @classmethod
-    def build(cls, config: Prompting, default: str, train_set: Sequence[Example], seed: int) -> "Prompt":
+    def build(cls, config: PromptSettings, default: str, train_set: Sequence[Example], seed: int) -> "Prompt":
         if config.shots > len(train_set):
             raise BenchError(f"the setting shots is {config.shots}, but there are {len(train_set)} training examples.")
         bare, shown = cls(config.prompt or default, []), []
         for example in sorted(train_set, key=lambda example: item_seed(seed, example.input.id))[: config.shots]:
-            shown += [*bare.ask(example.input), {"role": "assistant", "content": example.references[0]}]
+            shown += [*bare.conversation(example.input), {"role": "assistant", "content": example.references[0]}]
         return cls(bare.template, shown)
 
     def save(self, model_dir: Path) -> None:
@@ -62,7 +57,7 @@ class Prompt:
     def load(cls, model_dir: Path) -> "Prompt":
         return cls(**json.loads((model_dir / "prompt.json").read_text()))
 
-    def ask(self, input: Input) -> Conversation:
+    def conversation(self, input: Input) -> Conversation:
         values = {**input.fields, "text": input.text}
         try:
             question = self.template.format_map(values)

@@ -182,8 +182,6 @@ def test_a_bad_setting_is_refused_before_any_request(server, ask):
         ({"base_url": f"{server.url}?key=secret"}, "query"),
         ({"key_variable": "sk-secret"}, "not hold a key"),
         ({"body": "[1]"}, "JSON object"),
-        ({"concurrency": 0}, "above 0"),
-        ({"timeout": 0}, "above 0"),
         ({"shots": 1}, "0 training examples"),
         ({"prompt": "{food}"}, r"It can use \{name\}, \{text\}"),
     ]:

@@ -11,9 +11,9 @@ from nlgbench_plugins.pretrained.prompts import Prompt
 
 transformers = pytest.importorskip("transformers")
 
-from nlgbench_plugins.pretrained.decoding import Writer  # noqa: E402
-from nlgbench_plugins.pretrained.finetuning import Learner, corpus  # noqa: E402
-from nlgbench_plugins.pretrained.hub import Pretrained  # noqa: E402
+from nlgbench_plugins.pretrained.decoding import Decoder  # noqa: E402
+from nlgbench_plugins.pretrained.finetuning import TrainableModel, corpus  # noqa: E402
+from nlgbench_plugins.pretrained.language_model import LanguageModel  # noqa: E402
 
 WORDS = ["<pad>", "</s>", "<unk>", "Answer:", "user", "assistant", "<", "/s>", *"abcdefgh", "\n"]
 TEMPLATE = "{% for m in messages %}{{ m.role }} {{ m.content }} </s> {% endfor %}assistant"
@@ -46,7 +46,7 @@ def folders(tmp_path_factory):
             model = transformers.GPT2LMHeadModel(config)
         tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=words, eos_token="</s>", unk_token="<unk>")
         tokenizer.chat_template = TEMPLATE if kind == "chat" else None
-        Pretrained(model, tokenizer).save(root / kind)
+        LanguageModel(model, tokenizer).save(root / kind)
     return root
 
 
@@ -71,16 +71,16 @@ def test_a_long_neighbour_in_the_batch_does_not_change_a_text(folders, hook, tmp
 
 
 def test_samples_follow_the_models_distribution_at_the_temperature(folders):
-    pretrained = Pretrained.load(str(folders / "chat"), "main", "cpu")
-    writer = Writer(pretrained, settings("", temperature=2.0, max_tokens=1), 1, finetuned=False)
-    texts = writer.write([[8, 9]] * 3000, range(3000))
+    pretrained = LanguageModel.load(str(folders / "chat"), "main", "cpu")
+    decoder = Decoder(pretrained, settings("", temperature=2.0, max_tokens=1), 1, finetuned=False)
+    texts = decoder.generate([[8, 9]] * 3000, range(3000))
     expected = (pretrained.model(torch.tensor([[8, 9]])).logits[0, -1] / 2).softmax(0).tolist()
     assert [texts.count(word) / 3000 for word in "abcdefgh"] == pytest.approx(expected[8:16], abs=0.025)
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_loss_is_that_of_each_answer_alone_and_unpadded(folders, kind):
-    pretrained, prompt = Pretrained.load(str(folders / kind), "main", "cpu"), Prompt("{text}", [])
+    pretrained, prompt = LanguageModel.load(str(folders / kind), "main", "cpu"), Prompt("{text}", [])
     expected = 0.0
     for example in EXAMPLES:
         asked = {"bart": "{} </s>", "gpt2": "{} Answer:", "chat": "user {} </s> assistant"}[kind]
@@ -94,7 +94,7 @@ def test_the_loss_is_that_of_each_answer_alone_and_unpadded(folders, kind):
             logits = pretrained.model(torch.tensor([question + answer[:-1]])).logits[:, len(question) - 1 :]
         expected += torch.nn.functional.cross_entropy(logits[0], torch.tensor(answer), reduction="sum").item()
     texts = corpus(pretrained, prompt, EXAMPLES)
-    loss, count = Learner(pretrained).eval().loss(texts.take(texts.in_order(8)[0]))
+    loss, count = TrainableModel(pretrained).eval().loss(texts.take(texts.in_order(8)[0]))
     assert (loss.item(), count) == (pytest.approx(expected, rel=1e-5), 14)
 
 
@@ -144,16 +144,16 @@ def test_a_word_added_to_a_sentencepiece_vocabulary_keeps_its_spaces(folders):
     pieces = Tokenizer(models.Unigram([(piece, -1.0) for piece in ["<pad>", "</s>", "<unk>", "▁", "▁a", "▁b"]], 2))
     pieces.pre_tokenizer, pieces.decoder = pre_tokenizers.Metaspace(), decoders.Metaspace()
     tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=pieces, eos_token="</s>", unk_token="<unk>")
-    pretrained = Pretrained(Pretrained.load(str(folders / "bart"), "main", "cpu").model, tokenizer)
-    pretrained.learn_to_spell(["a é é b"], 1)
-    assert pretrained.spell(pretrained.answers(["a é é b"])[0]).split() == ["a", "é", "é", "b"]
+    pretrained = LanguageModel(LanguageModel.load(str(folders / "bart"), "main", "cpu").model, tokenizer)
+    pretrained.add_missing_words(["a é é b"], 1)
+    assert pretrained.decode(pretrained.encode_answers(["a é é b"])[0]).split() == ["a", "é", "é", "b"]
 
 
 def test_a_control_token_in_a_text_stays_text(folders):
-    pretrained = Pretrained.load(str(folders / "chat"), "main", "cpu")
-    (question,) = pretrained.questions([[{"role": "user", "content": "a </s> b"}]])
+    pretrained = LanguageModel.load(str(folders / "chat"), "main", "cpu")
+    (question,) = pretrained.encode_prompts([[{"role": "user", "content": "a </s> b"}]])
     assert [WORDS[n] for n in question] == ["user", "a", "<", "/s>", "b", "</s>", "assistant"]
-    assert [WORDS[n] for n in pretrained.answers(["</s> a"])[0]] == ["<", "/s>", "a", "</s>"]
+    assert [WORDS[n] for n in pretrained.encode_answers(["</s> a"])[0]] == ["<", "/s>", "a", "</s>"]
 
 
 def test_a_prompt_past_the_models_positions_is_refused(folders, hook):
@@ -169,7 +169,7 @@ def test_a_model_that_is_unsafe_or_incomplete_is_refused(folders, tmp_path, faul
     if fault == "pickle":
         (folder / "model.safetensors").unlink()
         torch.save(
-            Pretrained.load(str(folders / "gpt2"), "main", "cpu").model.state_dict(), folder / "pytorch_model.bin"
+            LanguageModel.load(str(folders / "gpt2"), "main", "cpu").model.state_dict(), folder / "pytorch_model.bin"
         )
     elif fault == "own code":
         (folder / "config.json").write_text('{"model_type": "mine", "auto_map": {"AutoConfig": "mine.Config"}}')
@@ -185,7 +185,7 @@ def test_a_model_that_is_unsafe_or_incomplete_is_refused(folders, tmp_path, faul
     else:
         (folder / "model.safetensors").write_bytes((folder / "model.safetensors").read_bytes()[:2000])
     with pytest.raises(BenchError, match="copy"):
-        Pretrained.load(str(folder), "main", "cpu")
+        LanguageModel.load(str(folder), "main", "cpu")
 
 
 def test_without_its_extra_it_says_what_to_install(hook, monkeypatch):

@@ -19,25 +19,25 @@ from nlgbench_plugins.pretrained.prompts import Conversation
 _NEW_WORDS = 100
 
 
-class Pretrained:
+class LanguageModel:
     def __init__(self, model: Any, tokenizer: Any) -> None:
         self.model, self.tokenizer = model, tokenizer
         self.causal = not model.config.is_encoder_decoder
-        self.chats = bool(tokenizer.chat_template)
+        self.has_chat_template = bool(tokenizer.chat_template)
         # Padding is always masked, so a tokenizer without a token for it can use any.
-        self.padding = tokenizer.pad_token_id or 0
+        self.pad_id = tokenizer.pad_token_id or 0
         added = (token.content for token in tokenizer.added_tokens_decoder.values() if token.special)
         self._control_tokens = re.compile("|".join(map(re.escape, added)) or "(?!)")
 
     @classmethod
-    def load(cls, name: str, revision: str, device: str, *, training: bool = False) -> Pretrained:
+    def load(cls, name: str, revision: str, device: str, *, training: bool = False) -> LanguageModel:
         """Load weights from safetensors alone, and run none of the model's own code."""
         transformers.logging.disable_progress_bar()
-        source, safely = str(Path(name).expanduser()), {"revision": revision, "trust_remote_code": False}
+        source, options = str(Path(name).expanduser()), {"revision": revision, "trust_remote_code": False}
         source = source if Path(source).is_dir() else name
         try:
-            model = _network(source, torch.float32 if training or device == "cpu" else "auto", safely)
-            tokenizer = transformers.AutoTokenizer.from_pretrained(source, **safely)
+            model = _network(source, torch.float32 if training or device == "cpu" else "auto", options)
+            tokenizer = transformers.AutoTokenizer.from_pretrained(source, **options)
         except (OSError, ValueError, SafetensorError) as error:
             cause = str(error).strip().partition("\n")[0]
             raise BenchError(
@@ -53,41 +53,41 @@ class Pretrained:
         self.model.save_pretrained(folder)
         self.tokenizer.save_pretrained(folder)
 
-    def learn_to_spell(self, texts: Iterable[str], seed: int) -> None:
+    def add_missing_words(self, texts: Iterable[str], seed: int) -> None:
         """Give a token to each common word that the tokenizer cannot write, as T5's cannot write `<num>`."""
-        counts = Counter(word for text in texts for word in self._as_text(text).split())
+        counts = Counter(word for text in texts for word in self._escape(text).split())
         words = [word for word, count in counts.most_common() if count > 1]
-        spelt = zip(words, self._ids(words, special=False), strict=True)
-        lacking = [word for word, ids in spelt if self.tokenizer.unk_token_id in ids]
+        decoded = zip(words, self._encode(words, special=False), strict=True)
+        lacking = [word for word, ids in decoded if self.tokenizer.unk_token_id in ids]
         self.tokenizer.add_tokens([transformers.AddedToken(word, single_word=True) for word in lacking[:_NEW_WORDS]])
         if len(self.tokenizer) > self.model.get_input_embeddings().num_embeddings:
             torch.manual_seed(seed)
             self.model.resize_token_embeddings(len(self.tokenizer))
 
-    def questions(self, conversations: Sequence[Conversation]) -> list[list[int]]:
+    def encode_prompts(self, conversations: Sequence[Conversation]) -> list[list[int]]:
         """The ids that the model reads before it answers."""
         texts = [
-            self._render([{**turn, "content": self._as_text(turn["content"])} for turn in c]) for c in conversations
+            self._render([{**turn, "content": self._escape(turn["content"])} for turn in c]) for c in conversations
         ]
         # A chat template writes the control tokens itself.
-        ids = self._ids(texts, special=not self.chats)
+        ids = self._encode(texts, special=not self.has_chat_template)
         end = [self.tokenizer.eos_token_id]
-        return [row[:-1] if self.causal and not self.chats and row[-1:] == end else row for row in ids]
+        return [row[:-1] if self.causal and not self.has_chat_template and row[-1:] == end else row for row in ids]
 
-    def answers(self, texts: Sequence[str]) -> list[list[int]]:
+    def encode_answers(self, texts: Sequence[str]) -> list[list[int]]:
         """The ids that the model should write, with their end."""
-        space, end = " " * (self.causal and not self.chats), self.tokenizer.eos_token_id
-        ids = self._ids([space + self._as_text(text) for text in texts], special=not self.causal)
+        space, end = " " * (self.causal and not self.has_chat_template), self.tokenizer.eos_token_id
+        ids = self._encode([space + self._escape(text) for text in texts], special=not self.causal)
         return [row if end in row else [*row, end] for row in ids]
 
-    def spell(self, ids: list[int]) -> str:
+    def decode(self, ids: list[int]) -> str:
         """The text of an answer's ids."""
         # A token that is a whole word carries no space of its own, and `decode` would join it to the word before.
         words = {number for number, token in self.tokenizer.added_tokens_decoder.items() if token.single_word}
         runs = groupby(enumerate(ids), lambda each: each[0] if each[1] in words else None)
         parts = ([number for _, number in run] for _, run in runs)
-        plainly = {"skip_special_tokens": True, "clean_up_tokenization_spaces": False}
-        return " ".join(self.tokenizer.decode(part, **plainly) for part in parts)
+        options = {"skip_special_tokens": True, "clean_up_tokenization_spaces": False}
+        return " ".join(self.tokenizer.decode(part, **options) for part in parts)
 
     def check_fit(self, input: Input, question: int, answer: int) -> None:
         """Refuse what the model has no positions for. Cutting the prompt would change the task unseen."""
@@ -99,7 +99,7 @@ class Pretrained:
             )
 
     def _render(self, conversation: Conversation) -> str:
-        if self.chats:
+        if self.has_chat_template:
             # A model that can think aloud would spend the answer's tokens on that.
             return self.tokenizer.apply_chat_template(
                 conversation, tokenize=False, add_generation_prompt=True, enable_thinking=False
@@ -109,23 +109,23 @@ class Pretrained:
         forms = {"user": "{}\nAnswer:", "assistant": " {}\n\n"}
         return "".join(forms[turn["role"]].format(turn["content"]) for turn in conversation)
 
-    def _as_text(self, text: str) -> str:
+    def _escape(self, text: str) -> str:
         """Break up what the tokenizer would take for a control token."""
         return self._control_tokens.sub(lambda found: f"{found[0][0]} {found[0][1:]}", text)
 
-    def _ids(self, texts: list[str], *, special: bool) -> list[list[int]]:
+    def _encode(self, texts: list[str], *, special: bool) -> list[list[int]]:
         return self.tokenizer(texts, add_special_tokens=special, verbose=False)["input_ids"] if texts else []
 
 
-def _network(source: str, dtype: torch.dtype | str, safely: dict[str, Any]) -> Any:
+def _network(source: str, dtype: torch.dtype | str, options: dict[str, Any]) -> Any:
     """transformers would load an encoder as a causal model, and fill in absent weights at random, with a warning."""
-    config = transformers.AutoConfig.from_pretrained(source, **safely)
+    config = transformers.AutoConfig.from_pretrained(source, **options)
     generates = config.is_encoder_decoder or getattr(config, "is_decoder", False)
     if not generates and type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING:
         raise ValueError("it is an encoder, which cannot write text.")
     kind = transformers.AutoModelForSeq2SeqLM if config.is_encoder_decoder else transformers.AutoModelForCausalLM
     model, report = kind.from_pretrained(
-        source, config=config, dtype=dtype, use_safetensors=True, output_loading_info=True, **safely
+        source, config=config, dtype=dtype, use_safetensors=True, output_loading_info=True, **options
     )
     if report["missing_keys"]:
         raise ValueError(f"its files lack weights, such as {min(report['missing_keys'])}.")
