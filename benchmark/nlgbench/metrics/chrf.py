@@ -1,12 +1,15 @@
-"""chrF (Popović 2015), with sacrebleu's defaults."""
+"""chrF (Popović 2015) and chrF++ (Popović 2017), with sacrebleu's defaults."""
 
 from collections.abc import Sequence
+from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
 from nlgbench.api.metric import Array
 from nlgbench.metrics.overlap import OverlapMetric
 from nlgbench.metrics.segments import Segments
+from nlgbench.text.tokenising import Tokenising
 
 _ORDERS = 6
 _BETA = 2
@@ -21,22 +24,34 @@ class Chrf(OverlapMetric):
     label = "chrF"
     description = "Runs of one to six characters shared with the best reference, as an F-score from 0 to 100."
     bounds = (0, 100)
-    signature = f"order:{_ORDERS}|words:0|beta:{_BETA}|tok:characters|case:kept"
+    official_case = "keep"
+    variant = f"order:{_ORDERS}|words:0|beta:{_BETA}"
+    word_orders: ClassVar[int] = 0
+
+    @cached_property
+    def tokenise(self) -> Tokenising:
+        return Tokenising("characters", self.lower)
+
+    @property
+    def note(self) -> str:
+        return ""
 
     def counts_of_all(self, systems: Sequence[Sequence[str]]) -> list[Array]:
         references = self.test_set.references
         step = max(1, _TEXTS_AT_ONCE // (len(systems) + max(map(len, references))))
-        parts = (
-            Segments(references[start : start + step], [texts[start : start + step] for texts in systems], "characters")
+        parts = [
+            self._count_part(references[start : start + step], [texts[start : start + step] for texts in systems])
             for start in range(0, len(references), step)
-        )
-        return list(np.concatenate([self.count(part) for part in parts], axis=1))
+        ]
+        return list(np.concatenate(parts, axis=1))
 
-    def count(self, segments: Segments) -> Array:
-        matches = np.dstack([segments.overlaps(numbers) for numbers in segments.within_items(_ORDERS)])
-        reference = np.broadcast_to(segments.ngram_totals(segments.references, _ORDERS), matches.shape)
-        output = segments.ngram_totals(segments.outputs[:, segments.owners], _ORDERS) * (reference > 0)
-        pairs = np.dstack([output, reference, matches])
+    def _count_part(self, references: Sequence[Sequence[str]], systems: Sequence[Sequence[str]]) -> Array:
+        segments = Segments(references, systems, self.tokenise)
+        pairs = _count_pairs(segments, _ORDERS)
+        if self.word_orders:
+            words = Segments(references, systems, Tokenising("chrf-words", self.lower))
+            pairs = np.concatenate([pairs, _count_pairs(words, self.word_orders)], axis=-1)
+        pairs = np.dstack(tuple(pairs))
         return segments.of_best_reference(pairs, self.score(pairs))
 
     def score(self, totals: Array) -> Array:
@@ -46,3 +61,19 @@ class Chrf(OverlapMetric):
             precision, recall = (np.nansum(matches / ngrams, axis=-1) / orders for ngrams in (output, reference))
             mean = (1 + _BETA**2) * precision * recall / (_BETA**2 * precision + recall)
         return np.where(matches[..., 0] > 0, 100 * mean, 0.0)
+
+
+class ChrfPlusPlus(Chrf):
+    name = "chrfpp"
+    label = "chrF++"
+    description = "Runs of characters, words and word pairs shared with the best reference: an F-score from 0 to 100."
+    variant = f"order:{_ORDERS}|words:2|beta:{_BETA}"
+    word_orders = 2
+
+
+def _count_pairs(segments: Segments, orders: int) -> Array:
+    """(3, systems, references, orders): the output's n-grams, the reference's, and the matches."""
+    matches = segments.shared_ngrams(orders)
+    reference = np.broadcast_to(segments.ngram_totals(segments.references, orders), matches.shape)
+    output = segments.ngram_totals(segments.outputs[:, segments.owners], orders) * (reference > 0)
+    return np.stack([output, reference, matches])

@@ -19,6 +19,20 @@ class Cider(MeanOverlapMetric):
     official_tokens = "ptb"
     variant = f"variant:D|order:{_ORDERS}|sigma:{_SIGMA}"
 
+    @property
+    def note(self) -> str:
+        if self._has_weights:
+            return super().note
+        return "CIDEr is undefined here: it weighs words by how few items have them, so it needs items that differ."
+
+    @property
+    def _has_weights(self) -> bool:
+        first, *others = self.test_set.references
+        return any(set(own) != set(first) for own in others)
+
+    def count(self, segments: Segments) -> Array:
+        return super().count(segments) * self._has_weights
+
     def item_scores(self, segments: Segments) -> Array:
         from nlgbench.metrics.ngrams import counts_in_span, numbered
 

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from nlgbench.api.metric import Array, CorpusMetric, MeanMetric
-from nlgbench.metrics.overlap import TokenMetric
-from nlgbench.metrics.segments import tokenise
+from nlgbench.metrics.token_metric import TokenMetric
 
 
 class Length(TokenMetric, MeanMetric):
@@ -19,7 +18,7 @@ class Length(TokenMetric, MeanMetric):
     decimals = 1
 
     def counts(self, outputs: Sequence[str]) -> Array:
-        return np.column_stack([tokenise(outputs, self.scheme).lengths, np.ones(len(outputs))])
+        return np.column_stack([self.tokenise(outputs).lengths, np.ones(len(outputs))])
 
 
 class Vocabulary(TokenMetric, CorpusMetric):
@@ -30,7 +29,7 @@ class Vocabulary(TokenMetric, CorpusMetric):
     decimals = 0
 
     def value(self, outputs: Sequence[str]) -> float:
-        return float(len(tokenise(outputs, self.scheme).vocabulary))
+        return float(len(self.tokenise(outputs).vocabulary))
 
 
 class Distinct1(TokenMetric, CorpusMetric):
@@ -46,7 +45,7 @@ class Distinct1(TokenMetric, CorpusMetric):
     def value(self, outputs: Sequence[str]) -> float:
         from nlgbench.metrics.ngrams import numbered
 
-        *_, numbers = numbered(tokenise(outputs, self.scheme), self.order)
+        *_, numbers = numbered(self.tokenise(outputs), self.order)
         different, total = np.sum(numbers == np.arange(len(numbers))), np.sum(numbers >= 0)
         return float(100 * different / total) if total else math.nan
 

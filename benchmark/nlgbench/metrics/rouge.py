@@ -1,13 +1,15 @@
-"""ROUGE-L (Lin 2004), as the COCO scorer computes it."""
+"""ROUGE (Lin 2004): ROUGE-L as the COCO scorer computes it, and the others as Google's rouge-score does."""
 
-from array import array
-from itertools import pairwise
+from dataclasses import replace
+from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
 from nlgbench.api.metric import Array
 from nlgbench.metrics.overlap import MeanOverlapMetric
 from nlgbench.metrics.segments import Segments
+from nlgbench.text.tokenising import Tokenising
 
 _BETA = 1.2
 
@@ -21,20 +23,78 @@ class RougeL(MeanOverlapMetric):
     variant = f"variant:coco|beta:{_BETA}"
 
     def item_scores(self, segments: Segments) -> Array:
-        from rapidfuzz.distance import LCSseq
-        from rapidfuzz.process import cdist
-
-        tokens = array("i", segments.texts.tokens.tobytes())
-        texts = [tokens[start : stop - 1] for start, stop in pairwise(segments.texts.starts.tolist())]
-        systems = len(segments.outputs)
-        common = np.hstack(  # (systems, references)
-            [
-                cdist(texts[stop - systems : stop], texts[start : stop - systems], scorer=LCSseq.similarity)
-                for start, stop in pairwise(segments.first.tolist())
-            ]
-        )
-        lengths = np.maximum(segments.lengths, 1)
+        common, lengths = segments.common_subsequences(), np.maximum(segments.lengths, 1)
         # The two may come from different references.
         precision = np.maximum.reduceat(common, segments.first_reference, axis=1) / lengths[segments.outputs]
         recall = np.maximum.reduceat(common / lengths[segments.references], segments.first_reference, axis=1)
         return 100 * (1 + _BETA**2) * precision * recall / np.where(recall > 0, recall + _BETA**2 * precision, 1)
+
+
+class Rouge1(MeanOverlapMetric):
+    """F1 against each item's best reference."""
+
+    name = "rouge1"
+    label = "ROUGE-1"
+    description = "Words shared with the best reference, as an F-score from 0 to 100."
+    bounds = (0, 100)
+    official_tokens = "rouge"
+    variant = "variant:rouge-score|order:1"
+    order = 1
+    stem: ClassVar[bool] = False
+
+    @cached_property
+    def tokenise(self) -> Tokenising:
+        # Only ROUGE-Lsum needs the lines, but this way all three share one tokenising.
+        return replace(super().tokenise, stem=self.stem, lines=True)
+
+    @property
+    def signature(self) -> str:
+        return f"{self.variant}|stem:{'porter' if self.stem else 'no'}|{self.tokenise.signature}"
+
+    def item_scores(self, segments: Segments) -> Array:
+        sizes = np.maximum(segments.lengths - self.order + 1, 0)
+        both = sizes[segments.outputs[:, segments.owners]] + sizes[segments.references]
+        return np.maximum.reduceat(200 * self.matches(segments) / np.maximum(both, 1), segments.first_reference, axis=1)
+
+    def matches(self, segments: Segments) -> Array:
+        """An array (systems, references)."""
+        return segments.shared_ngrams(2)[..., self.order - 1]
+
+
+class Rouge2(Rouge1):
+    name = "rouge2"
+    label = "ROUGE-2"
+    description = "Pairs of neighbouring words shared with the best reference, as an F-score from 0 to 100."
+    variant = "variant:rouge-score|order:2"
+    order = 2
+
+
+class RougeLsum(Rouge1):
+    name = "rouge_lsum"
+    label = "ROUGE-Lsum"
+    description = "Words that the best reference has in the same order, line by line, as an F-score from 0 to 100."
+    variant = "variant:rouge-score|sentences:lines"
+
+    def matches(self, segments: Segments) -> Array:
+        return segments.common_subsequences()
+
+
+class Rouge1Stem(Rouge1):
+    name = "rouge1_stem"
+    label = "ROUGE-1 (stems)"
+    description = "For English only: word stems shared with the best reference, as an F-score from 0 to 100."
+    stem = english_only = True
+
+
+class Rouge2Stem(Rouge2):
+    name = "rouge2_stem"
+    label = "ROUGE-2 (stems)"
+    description = "For English only: pairs of word stems shared with the best reference, as an F-score from 0 to 100."
+    stem = english_only = True
+
+
+class RougeLsumStem(RougeLsum):
+    name = "rouge_lsum_stem"
+    label = "ROUGE-Lsum (stems)"
+    description = "For English only: stems in the best reference's order, line by line, as an F-score from 0 to 100."
+    stem = english_only = True

@@ -4,30 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nlgbench.api.metric import Array
+from nlgbench.text.tokenising import Tokenising
 
 if TYPE_CHECKING:
-    from nlgbench.text.words import Numbers, Positions, TokenisedTexts
+    from nlgbench.text.words import Numbers, Positions
 
 MATCHED_ORDERS = 5
-Scheme = Literal["none", "13a", "ptb", "characters"]
-
-
-def tokenise(texts: Sequence[str], scheme: Scheme) -> TokenisedTexts:
-    from nlgbench.text import ptb, tokenisers
-
-    by_name = {
-        "none": tokenisers.final,
-        "13a": tokenisers.mteval,
-        "ptb": ptb.ptb,
-        "characters": tokenisers.characters,
-    }
-    return by_name[scheme](texts)
 
 
 class Segments:
@@ -41,9 +29,11 @@ class Segments:
         first_reference: (items,) where each item starts in `references`, as `ufunc.reduceat` wants it.
     """
 
-    def __init__(self, references: Sequence[Sequence[str]], systems: Sequence[Sequence[str]], scheme: Scheme) -> None:
+    def __init__(
+        self, references: Sequence[Sequence[str]], systems: Sequence[Sequence[str]], tokenise: Tokenising
+    ) -> None:
         items = zip(references, *systems, strict=True)
-        self.texts = tokenise([text for own, *outputs in items for text in (*own, *outputs)], scheme)
+        self.texts = tokenise([text for own, *outputs in items for text in (*own, *outputs)])
         self.lengths = self.texts.lengths
         self.references_per_item = sizes = np.array([len(own) for own in references], np.int64)
         self.first = np.append(0, np.cumsum(sizes + len(systems)))
@@ -90,6 +80,18 @@ class Segments:
         sums = np.zeros((len(self.outputs), len(self.references)))
         overlap(numbers, self.texts.starts, self.first, np.empty(0) if weights is None else weights, sums)
         return sums
+
+    def shared_ngrams(self, orders: int) -> Array:
+        return np.dstack([self.overlaps(numbers) for numbers in self.within_items(orders)])
+
+    def common_subsequences(self) -> Array:
+        """(systems, references): the length of the longest one, or ROUGE-Lsum's hits where the texts have lines."""
+        from nlgbench.metrics.subsequences import count_hits
+
+        texts, hits = self.texts, np.zeros((len(self.outputs), len(self.references)))
+        lines = texts.starts if texts.lines is None else texts.lines
+        count_hits(texts.tokens, texts.starts, lines, self.first, len(texts.vocabulary), hits, (0, len(self.first) - 1))
+        return hits
 
     def ngram_totals(self, texts: Positions, orders: int) -> Array:
         """(..., orders): how many n-grams each of these texts has."""

@@ -5,7 +5,7 @@ at after its token counts towards its length.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from nlgbench.text.words import TokenisedTexts, split
 
@@ -119,24 +119,26 @@ _DROPPED = re.compile(
 )
 
 
-def ptb(texts: Sequence[str]) -> TokenisedTexts:
-    joined = (_JOINTS.sub(lambda joint: joint[0].replace(" ", "\t"), text) for text in texts)
-    return split(joined).rewritten(lambda words: map(_tokens, words))
+def ptb(texts: Sequence[str], lower: bool = True) -> TokenisedTexts:
+    spaced = (text if text.isprintable() and "  " not in text else " ".join(text.split()) for text in texts)
+    joined = (_JOINTS.sub(lambda joint: joint[0].replace(" ", "\t"), text) for text in spaced)
+    case = str.lower if lower else str
+    return split(joined).rewritten(lambda words: (_tokens(word, case) for word in words))
 
 
-def _tokens(word: str) -> str:
+def _tokens(word: str, case: Callable[[str], str]) -> str:
     if plain := _PLAIN.fullmatch(word):
-        return plain[plain.lastindex or 0].lower()
+        return case(plain[plain.lastindex or 0])
     tokens, at, shape = [], 0, _OTHER_LETTER.sub("é", word) + " "
     while at < len(word):
         best = max(filter(None, [rule.match(shape, at) for rule in _RULES]), key=re.Match.end)
         start, at = best.span(best.lastindex or 0)
-        tokens.append(_spelling(word[start:at]))
+        tokens.append(_spelling(case(word[start:at])))
     return " ".join(token for token in tokens if not _DROPPED.fullmatch(token))
 
 
 def _spelling(token: str) -> str:
-    token = token.lower().replace("\t", "\xa0").replace("\xad", "").replace("&amp;", "&").translate(_BRACKETS)
+    token = token.replace("\t", "\xa0").replace("\xad", "").replace("&amp;", "&").translate(_BRACKETS)
     if re.fullmatch(rf"{_CLITIC}|{_NOT}|\W+", token):
         token = token.translate(_QUOTES)
     return _RENAMED.get(token, token)

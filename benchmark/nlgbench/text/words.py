@@ -16,7 +16,7 @@ Bytes = NDArray[np.uint8]
 Numbers = NDArray[np.int32]
 Positions = NDArray[np.int64]
 #: Takes words, and gives for each its tokens between spaces.
-Tokeniser = Callable[[list[str]], Iterable[str]]
+Rewriting = Callable[[list[str]], Iterable[str]]
 
 END = -1
 _SPACE = ord(" ")
@@ -25,11 +25,15 @@ _NEVER_IN_UTF8 = 0xFF
 
 @dataclass(frozen=True)
 class TokenisedTexts:
-    """Text t is `tokens[starts[t] : starts[t + 1]]`: token ids, and last `END`."""
+    """Text t is `tokens[starts[t] : starts[t + 1]]`: token ids, and last `END`.
+
+    `lines`, where they are kept, are the positions at which a line or a text starts, and last the number of positions.
+    """
 
     tokens: Numbers
     starts: Positions
     vocabulary: list[str]
+    lines: Positions | None = None
 
     @property
     def lengths(self) -> Positions:
@@ -40,9 +44,9 @@ class TokenisedTexts:
         words = np.array([*self.vocabulary, ""], object)[self.tokens].tolist()
         return [" ".join(words[start : stop - 1]) for start, stop in pairwise(self.starts.tolist())]
 
-    def rewritten(self, tokeniser: Tokeniser) -> "TokenisedTexts":
+    def rewritten(self, rewriting: Rewriting) -> "TokenisedTexts":
         """The texts with each word replaced by its tokens."""
-        words = split(tokeniser(self.vocabulary))
+        words = split(rewriting(self.vocabulary))
         size = np.append(words.lengths, 1).astype(np.int32)[self.tokens].sum()  # the last length is that of END
         tokens, starts = np.empty(size, np.int32), np.zeros_like(self.starts)
         _replace(self.tokens, words.tokens, words.starts, tokens, starts)

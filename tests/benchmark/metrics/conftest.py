@@ -7,23 +7,24 @@ from nlgbench.discovery.registry import load_metrics
 from nlgbench.metrics.measure import measure
 
 PIECES = [*"aabbcAB0159..,,-'\"&$(/é日Ж😀", "the", "cat", "3.5", "&amp;", "&lt;", "<num>", "\t", "\xa0", *" " * 14]
+PIECES += ["\n", "-\n", "Running", "runs", "İ", "Σ"]
 
 
 @pytest.fixture(scope="session")
 def build():
     metrics = load_metrics()
 
-    def build(name, references, tokenised=False):
+    def build(name, references, tokenised=False, **choices):
         inputs = [Input(str(item), "", {}) for item in range(len(references))]
-        return metrics[name](TestSet(inputs, references, tokenised))
+        return metrics[name](TestSet(inputs, references, tokenised, **choices))
 
     return build
 
 
 @pytest.fixture(scope="session")
 def score(build):
-    def score(name, outputs, references, tokenised=False):
-        metric = build(name, references, tokenised)
+    def score(name, outputs, references, tokenised=False, **choices):
+        metric = build(name, references, tokenised, **choices)
         [counts] = measure(metric, [outputs])
         return float(metric.score(counts.sum(axis=0)) if counts.ndim else counts)
 
@@ -36,7 +37,7 @@ def messy(request):
     draw = random.Random(request.param)
 
     def text(*lengths):
-        return "".join(draw.choices(PIECES, k=draw.choice(lengths)))
+        return "".join(draw.choices(PIECES, k=draw.choice(lengths))).strip()
 
     items = draw.choice([1, 3, 40])
     references = [[text(0, 4, 30, 60) + "a" for _ in range(draw.randint(1, 4))] for _ in range(items)]

@@ -1,17 +1,20 @@
-"""Random texts, scored by sacrebleu, by pycocoevalcap's Python scorers, and by NIST's formula written plainly."""
+"""Random texts, scored by sacrebleu, rouge-score, NLTK, pycocoevalcap's Python scorers, and NIST's formula."""
 
 import math
+import random
 from collections import Counter
 from itertools import product, zip_longest
 
 import numpy as np
 import pytest
+from nltk.translate.bleu_score import SmoothingFunction, sentence_bleu
 from pycocoevalcap.cider.cider import Cider
 from pycocoevalcap.rouge.rouge import Rouge
-from sacrebleu import BLEU, CHRF
+from rouge_score.rouge_scorer import RougeScorer
+from sacrebleu import BLEU, CHRF, TER
 from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 
-from nlgbench.text.tokenisers import mteval
+from nlgbench.text.tokenising import tokenise
 
 
 def sacrebleu(metric, outputs, references):
@@ -20,20 +23,70 @@ def sacrebleu(metric, outputs, references):
 
 def test_13a_tokens_equal_sacrebleus_on_every_short_string():
     texts = ["".join(letters) for length in range(6) for letters in product("a5.,- ", repeat=length)]
-    assert mteval(texts).strings() == list(map(Tokenizer13a(), texts))
+    assert tokenise(texts) == list(map(Tokenizer13a(), texts))
 
 
 @pytest.mark.parametrize(("name", "order"), [("bleu", 4), ("bleu1", 1)])
 def test_bleu_equals_sacrebleu(score, messy, name, order):
-    assert score(name, *messy) == sacrebleu(BLEU(lowercase=True, max_ngram_order=order), *messy)
+    assert score(name, *messy, tokeniser="13a") == sacrebleu(BLEU(lowercase=True, max_ngram_order=order), *messy)
+
+
+@pytest.mark.parametrize("tokeniser", ["13a", "intl", "zh", "char", "none"])
+def test_bleu_equals_sacrebleu_with_each_tokeniser_and_case(score, messy, tokeniser):
+    for case in ("keep", "lower"):
+        theirs = BLEU(lowercase=case == "lower", tokenize=tokeniser)
+        assert score("bleu", *messy, case=case, tokeniser=tokeniser) == sacrebleu(theirs, *messy)
 
 
 def test_bleu_on_final_tokens_equals_sacrebleu_with_no_tokeniser(score, wordy):
     assert score("bleu", *wordy, tokenised=True) == sacrebleu(BLEU(tokenize="none"), *wordy)
 
 
-def test_chrf_equals_sacrebleu(score, messy):
-    assert score("chrf", *messy) == sacrebleu(CHRF(), *messy)
+@pytest.mark.parametrize(("name", "words"), [("chrf", 0), ("chrfpp", 2)])
+def test_chrf_equals_sacrebleu(score, messy, name, words):
+    assert score(name, *messy) == sacrebleu(CHRF(word_order=words), *messy)
+    assert score(name, *messy, case="lower") == sacrebleu(CHRF(word_order=words, lowercase=True), *messy)
+
+
+def test_ter_equals_sacrebleu(score, messy):
+    outputs, references = messy[0][:8], messy[1][:8]
+    assert score("ter", outputs, references, tokeniser="none") == sacrebleu(TER(), outputs, references)
+    kept = score("ter", outputs, references, tokeniser="none", case="keep")
+    assert kept == sacrebleu(TER(case_sensitive=True), outputs, references)
+
+
+def assert_equals_rouge_score(build, outputs, references, stem):
+    scorer = RougeScorer(["rouge1", "rouge2", "rougeLsum"], use_stemmer=stem)
+    expected = [scorer.score_multi(own, output) for output, own in zip(outputs, references, strict=True)]
+    for name, theirs in [("rouge1", "rouge1"), ("rouge2", "rouge2"), ("rouge_lsum", "rougeLsum")]:
+        metric = build(name + "_stem" * stem, references, tokeniser="rouge")
+        found = metric.score(metric.counts(outputs))
+        assert found == pytest.approx([100 * scores[theirs].fmeasure for scores in expected], abs=1e-9), name
+
+
+def test_each_items_rouge_equals_rouge_score(build, messy):
+    assert_equals_rouge_score(build, *messy, stem=False)
+
+
+@pytest.mark.parametrize("stem", [False, True])
+@pytest.mark.parametrize("breaks", [0, 0.1, 4])
+def test_rouge_of_short_and_of_very_long_lines_equals_rouge_score(build, stem, breaks):
+    draw = random.Random(0)
+    words = ["\n", "a", "was", "runs", "Running,", "skies", "sky", "dying", "generously", *map(str, range(20))]
+
+    def text():
+        weights = [breaks, *[2] * 8, *[draw.choice([0, 1])] * 20]
+        return " ".join(draw.choices(words, weights, k=draw.choice([1, 9, 63, 64, 65, 128, 200])))
+
+    assert_equals_rouge_score(build, [text() for _ in range(20)], [[text(), text()] for _ in range(20)], stem)
+
+
+def test_self_bleu_equals_nltk(score, wordy):
+    texts, smoothing = [text.split() for text in wordy[0]], SmoothingFunction().method1
+    each = [
+        sentence_bleu(texts[:n] + texts[n + 1 :], text, smoothing_function=smoothing) for n, text in enumerate(texts)
+    ]
+    assert score("self_bleu", *wordy, tokenised=True) == pytest.approx(100 * np.mean(each), abs=1e-9)
 
 
 def test_chrf_counted_in_parts_equals_sacrebleu(score):

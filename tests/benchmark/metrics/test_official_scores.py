@@ -1,6 +1,7 @@
-"""Against the values of the E2E challenge's scorer, the Stanford tokeniser and METEOR's stemmer."""
+"""Against the values of the E2E challenge's scorer, the Stanford tokeniser, METEOR's stemmer and WMT22."""
 
 import csv
+import gzip
 from collections import defaultdict
 
 import numpy as np
@@ -64,3 +65,24 @@ def test_tokens_equal_the_stanford_tokeniser(reference):
 def test_stems_equal_meteors_stemmer(reference):
     rows = golden(reference, "stems.tsv")
     assert stem_words([row["word"] for row in rows]) == [row["stem"] for row in rows]
+
+
+def test_all_chinese_scores_equal_those_of_wmt22(reference, build):
+    folder = reference / "data" / "wmt22"
+
+    def lines(name):
+        return gzip.decompress((folder / f"generaltest2022.en-zh.{name}.zh.gz").read_bytes()).decode().split("\n")[:-1]
+
+    with (folder / "scores.tsv").open(encoding="utf-8") as file:
+        published = {
+            (row["metric"], row["system"]): float(row["score"]) for row in csv.DictReader(file, delimiter="\t")
+        }
+    systems, found = sorted({system for _, system in published}), {}
+    for column in {column for column, _ in published}:
+        name, which = column.split("-")
+        references = list(zip(*(lines(f"ref.{letter}") for letter in which.replace("all", "AB")), strict=True))
+        metric = build(name, references, case="keep")  # it finds the tokeniser itself
+        for system, counts in zip(systems, metric.counts_of_all([lines(f"hyp.{s}") for s in systems]), strict=True):
+            found[column, system] = metric.score(counts.sum(axis=0))
+    assert len(published) == 20
+    assert found == pytest.approx(published, abs=1e-6)
