@@ -22,7 +22,6 @@ from torch import Tensor
 from nlgbench_plugins.neural import END, beam_search, sample
 from nlgbench_plugins.neural.corpus import by_length
 from nlgbench_plugins.neural.hardware import prepare_to_generate
-from nlgbench_plugins.neural.products import products_on
 
 
 class Endings:
@@ -72,13 +71,10 @@ def main() -> None:
     model.step = ending_step
     sources = thesis_size.corpus(given.inputs, given.device, dtype=model.output.weight.dtype).sources
 
-    products = products_on(torch.device(given.device))
-
     def ours(source, beam):
-        with products:
-            if beam == 1:
-                return sample(model, source, range(len(source.features)), 0, config.max_length)
-            return [found[0][0] for found in beam_search(model, source, beam, config.max_length)]
+        if beam == 1:
+            return sample(model, source, range(len(source.features)), 0, config.max_length)
+        return [found[0][0] for found in beam_search(model, source, beam, config.max_length)]
 
     def generate(search, beam, count=given.inputs):
         """The lengths of the texts, sorted, since JoeyNMT reorders a batch."""

@@ -5,8 +5,8 @@ from importlib import import_module
 import numpy as np
 import torch
 
-from nlgbench_plugins.neural import Corpus, Generator, Settings, Sizes
-from nlgbench_plugins.neural.corpus import SPECIAL, Sources, Texts
+from nlgbench_plugins.neural import Generator, ParallelCorpus, Settings, Sizes
+from nlgbench_plugins.neural.corpus import SPECIAL, PackedTexts, Sources
 
 SIZES = Sizes(source=27_523, target=19_266, features=5)
 TRAINING_REVIEWS = 747_513
@@ -22,18 +22,18 @@ def review_lengths(random: np.random.Generator, count: int) -> np.ndarray:
     return lengths(random, count, 25, 55, 130)
 
 
-def corpus(count: int, device: str, seed: int = 0, dtype: torch.dtype = torch.float32) -> Corpus:
+def corpus(count: int, device: str, seed: int = 0, dtype: torch.dtype = torch.float32) -> ParallelCorpus:
     """Reviews of about 55 tokens with descriptions of about 50. Words follow Zipf's law, so the loss can fall."""
     random = np.random.default_rng(seed)
 
-    def texts(sizes: np.ndarray, vocabulary: int) -> Texts:
+    def texts(sizes: np.ndarray, vocabulary: int) -> PackedTexts:
         weights = 1 / np.arange(1, vocabulary - SPECIAL + 1)
         ids = SPECIAL + random.choice(len(weights), sizes.sum(), p=weights / weights.sum())
-        return Texts(np.split(ids, sizes.cumsum()[:-1]), device)
+        return PackedTexts(np.split(ids, sizes.cumsum()[:-1]), device)
 
     ratings = torch.eye(SIZES.features, dtype=dtype)[random.integers(SIZES.features, size=count)].to(device)
     sources = Sources(texts(lengths(random, count, 15, 50, 130), SIZES.source), ratings)
-    return Corpus(sources, texts(review_lengths(random, count), SIZES.target), np.arange(count))
+    return ParallelCorpus(sources, texts(review_lengths(random, count), SIZES.target), np.arange(count))
 
 
 def model(system: str, device: str, **changes: object) -> tuple[Generator, Settings]:

@@ -18,13 +18,13 @@ from joey import Joey
 from plain_loop import Plain
 from timing import race, record, report
 
-from nlgbench_plugins.neural import Batch, Corpus, Generator
+from nlgbench_plugins.neural import Batch, Generator, ParallelCorpus
 from nlgbench_plugins.neural.corpus import POOL
 from nlgbench_plugins.neural.stepper import Stepper
 from nlgbench_plugins.neural.trainer import mean_loss
 
 
-def rounds(corpus: Corpus, size: int, steps: int, count: int) -> list[np.ndarray]:
+def rounds(corpus: ParallelCorpus, size: int, steps: int, count: int) -> list[np.ndarray]:
     """For each round, (steps, size) rows: the trainer's own batches, taken evenly from its shortest to its longest."""
     batches = np.array(sorted(corpus.shuffled(size, 0), key=lambda rows: corpus.targets.lengths[rows].sum()))
     random, share = np.random.default_rng(0), len(batches) // steps
@@ -32,7 +32,7 @@ def rounds(corpus: Corpus, size: int, steps: int, count: int) -> list[np.ndarray
     return [batches[random.permutation(each)] for each in places]
 
 
-def training(step: Callable[[Batch], object], corpus: Corpus, work: Iterable[np.ndarray]) -> Callable[[], None]:
+def training(step: Callable[[Batch], object], corpus: ParallelCorpus, work: Iterable[np.ndarray]) -> Callable[[], None]:
     """A contender that trains on the next round of `work`. The first round, which warms up, is done here."""
     remaining = iter(work)
 
@@ -46,7 +46,7 @@ def training(step: Callable[[Batch], object], corpus: Corpus, work: Iterable[np.
     return train
 
 
-def useful_arithmetic(model: Generator, corpus: Corpus, rows: np.ndarray) -> float:
+def useful_arithmetic(model: Generator, corpus: ParallelCorpus, rows: np.ndarray) -> float:
     """Six operations for each weight of a matrix product and each real token that passes it, forwards and back."""
     weights = {name: w.numel() for name, w in model.named_parameters() if w.dim() == 2 and "embedding" not in name}
     source = sum(count for name, count in weights.items() if name.startswith(("encoder", "attention.key")))

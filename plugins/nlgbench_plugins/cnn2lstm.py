@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from nlgbench import System, hookimpl, setting
-from nlgbench_plugins.neural import Generator, Sizes, Source, State, embedding, generate_hook, train_hook
+from nlgbench import System, hookimpl
+from nlgbench_plugins.neural import Generator, Sizes, Source, State, embedding, generate_hook, train_hook, with_default
 from nlgbench_plugins.neural.encoder import lstm
 from nlgbench_plugins.slots import speaker
 from nlgbench_plugins.slots.speaker import PRESETS, symbols
@@ -15,13 +15,14 @@ from nlgbench_plugins.slots.training import train_speaker
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(speaker.Settings):
-    decay: float = setting(0.75, "What the learning rate is multiplied by after each epoch.")
-    min_epochs: int = setting(10, "Epochs before training may stop early.")
-    max_epochs: int = setting(10, "Epochs after which training stops in any case.")
+    decay: float = with_default("decay", 0.75)
+    min_epochs: int = with_default("min_epochs", 10)
+    max_epochs: int = with_default("max_epochs", 10)
 
 
 class Convolutional(Generator):
     read = staticmethod(symbols)
+    per_input = ("components", "latent", "resting")
 
     def __init__(self, config: speaker.Settings, sizes: Sizes) -> None:
         super().__init__()
@@ -58,8 +59,9 @@ class Convolutional(Generator):
     def decode(self, words: Tensor, state: State) -> tuple[Tensor, State]:
         before = tuple(state[name].transpose(0, 1).contiguous() for name in ("hidden", "cells"))
         states, (hidden, cells) = self.lstm(self.words(words), before)  # (batch, steps, units)
-        weights = states @ state["latent"].mT + state["resting"][:, None]  # equation 3: (batch, steps, symbols)
-        attended = weights @ state["components"]  # equations 4 and 5
+        queries = states.reshape(len(state["latent"]), -1, states.shape[2])  # an input's beams ask as its steps
+        weights = queries @ state["latent"].mT + state["resting"][:, None]  # equation 3: (inputs, steps, symbols)
+        attended = (weights @ state["components"]).view(states.shape)  # equations 4 and 5
         memories, _ = self.memory(attended, state["memory"][None].contiguous())
         features = self.merge(memories + states + attended)  # equation 7, before the output projection
         after = {"hidden": hidden.transpose(0, 1), "cells": cells.transpose(0, 1), "memory": memories[:, -1]}
@@ -72,5 +74,5 @@ def system() -> System:
     return System(name="cnn2lstm", tasks=["e2e"], description=description, settings=Settings, presets=PRESETS)
 
 
-train = train_hook(lambda course, folder: train_speaker(course, Convolutional).save(folder))
+train = train_hook(lambda context, folder: train_speaker(context, Convolutional).save(folder))
 generate = generate_hook(Convolutional)

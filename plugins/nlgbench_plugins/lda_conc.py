@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from nlgbench import Example, Input, Progress, System, hookimpl, setting
-from nlgbench_plugins.neural import Condition, Course, Settings, Source, Trained, train_hook
+from nlgbench import Example, Input, Progress, System, check_range, hookimpl, setting
+from nlgbench_plugins.neural import Condition, Settings, Source, Trained, TrainingContext, train_hook
 from nlgbench_plugins.neural.thesis import ReviewGenerator, review_system
 from nlgbench_plugins.neural.topics import Topics, search
 
@@ -15,14 +15,15 @@ TOPICS = "topics.safetensors"
 
 @dataclass(frozen=True, kw_only=True)
 class LdaSettings(Settings):
-    topics: int | Literal["auto"] = setting(24, "LDA topics; auto finds the most that are linearly independent.")
-    fewest_topics: int = setting(2, "Where the search of topics=auto starts.")
+    topics: int | Literal["auto"] = setting(
+        24, "LDA topics; auto finds the most that are linearly independent.", at_least=2
+    )
+    fewest_topics: int = setting(2, "Where the search of topics=auto starts.", at_least=2)
     most_topics: int = setting(102, "Where the search of topics=auto ends.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.require("topics", self.topics == "auto" or self.topics >= 2, "auto, or 2 or more")
-        self.require("fewest_topics", 2 <= self.fewest_topics <= self.most_topics, "from 2 to most_topics")
+        check_range("most_topics", self.most_topics, at_least=self.fewest_topics)
 
 
 class LdaConc(ReviewGenerator):
@@ -47,16 +48,16 @@ def system() -> System:
 
 
 @train_hook
-def train(course: Course, folder: Path) -> None:
-    topics = _topics(course)
+def train(context: TrainingContext, folder: Path) -> None:
+    topics = _topics(context)
     topics.save(folder / TOPICS)
 
     def with_topics(examples: Sequence[Example]) -> list[Example]:
         inputs = _with_topics([example.input for example in examples], topics)
         return [replace(example, input=input) for example, input in zip(examples, inputs, strict=True)]
 
-    course = replace(course, train_set=with_topics(course.train_set), dev_set=with_topics(course.dev_set))
-    course.train(LdaConc).save(folder)
+    context = replace(context, train_set=with_topics(context.train_set), dev_set=with_topics(context.dev_set))
+    context.train(LdaConc).save(folder)
 
 
 @hookimpl
@@ -67,9 +68,9 @@ def generate(
     return Trained.load(LdaConc, model_dir, config, device).generate(inputs, seed, progress)
 
 
-def _topics(course: Course) -> Topics:
-    config, seed, progress, folder = course.config, course.seed, course.progress, course.checkpoint_dir
-    texts = sorted({example.input.fields["keywords"] for example in course.train_set})
+def _topics(context: TrainingContext) -> Topics:
+    config, seed, progress, folder = context.config, context.seed, context.progress, context.checkpoint_dir
+    texts = sorted({example.input.fields["keywords"] for example in context.train_set})
     count = config.topics
     if count == "auto":
         count = search(texts, config.fewest_topics, config.most_topics, seed, folder / "search.json", progress)

@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass
 
-from nlgbench import System, hookimpl, setting
-from nlgbench_plugins.neural import generate_hook, train_hook
+from nlgbench import System, hookimpl
+from nlgbench_plugins.neural import generate_hook, train_hook, with_default
 from nlgbench_plugins.slots import speaker
 from nlgbench_plugins.slots.training import train_speaker
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(speaker.Settings):
-    beam: int = setting(3, "Width of the beam search.", decoding=True)
-    length_penalty: float = setting(0.5, "A beam ranks texts by log-probability / length ** this.", decoding=True)
+    beam: int = with_default("beam", 3)
+    length_penalty: float = with_default("length_penalty", 0.5)
 
 
 @hookimpl
@@ -20,5 +20,5 @@ def system() -> System:
     return System(name="lstm2lstm", tasks=["e2e"], description=description, settings=Settings, presets=speaker.PRESETS)
 
 
-train = train_hook(lambda course, folder: train_speaker(course, speaker.Attending).save(folder))
+train = train_hook(lambda context, folder: train_speaker(context, speaker.Attending).save(folder))
 generate = generate_hook(speaker.Attending)

@@ -12,10 +12,10 @@ import numpy as np
 
 from nlgbench import Example, Input, Progress, System, hookimpl, setting
 from nlgbench_plugins.cnn2lstm import Convolutional
-from nlgbench_plugins.neural import Course, Generator, Trained, train_hook
-from nlgbench_plugins.slots import afterthoughts, speaker
+from nlgbench_plugins.neural import Generator, Trained, TrainingContext, train_hook, with_default
+from nlgbench_plugins.slots import missing_slots, speaker
 from nlgbench_plugins.slots.forecast import Forecast
-from nlgbench_plugins.slots.listener import Listener, listen
+from nlgbench_plugins.slots.listener import Listener, predict_slots
 from nlgbench_plugins.slots.training import train_listener, train_speaker
 
 _SPEAKERS: dict[str, type[Generator]] = {"lstm": speaker.Attending, "cnn": Convolutional}
@@ -23,7 +23,7 @@ _SPEAKERS: dict[str, type[Generator]] = {"lstm": speaker.Attending, "cnn": Convo
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(speaker.Settings):
-    beam: int = setting(10, "Texts that each speaker proposes.", decoding=True)
+    beam: int = with_default("beam", 10, "Texts that each speaker proposes.")
     listener_weight: float = setting(
         0.085, "Of the log-probability that the listener recovers the input.", decoding=True
     )
@@ -37,13 +37,13 @@ def system() -> System:
 
 
 @train_hook
-def train(course: Course, folder: Path) -> None:
+def train(context: TrainingContext, folder: Path) -> None:
     for name, architecture in _SPEAKERS.items():
-        train_speaker(course, architecture, name).save(folder / name)
-    listener = train_listener(course)
+        train_speaker(context, architecture, name).save(folder / name)
+    listener = train_listener(context)
     listener.save(folder / "listener")
-    (folder / "afterthoughts.json").write_text(json.dumps(afterthoughts.learn(course.train_set, listener)))
-    Forecast.learn(course.train_set).save(folder / "forecast.safetensors")
+    (folder / "afterthoughts.json").write_text(json.dumps(missing_slots.learn(context.train_set, listener)))
+    Forecast.learn(context.train_set).save(folder / "forecast.safetensors")
 
 
 @hookimpl
@@ -54,11 +54,11 @@ def generate(inputs: Sequence[Input], model_dir: Path, config: Settings, device:
     forecast = Forecast.load(model_dir / "forecast.safetensors")
 
     proposals = propose(speakers, inputs, progress)
-    hearings = listen(listener, (text for own in proposals for text in own))
+    predictions = predict_slots(listener, (text for own in proposals for text in own))
     for input, own in zip(inputs, proposals, strict=True):
         for text, fluency in list(own.items()):
-            own.setdefault(afterthoughts.complete(text, input, hearings[text], sentences), fluency)
-    hearings |= listen(listener, (text for own in proposals for text in own if text not in hearings))
+            own.setdefault(missing_slots.complete(text, input, predictions[text], sentences), fluency)
+    predictions |= predict_slots(listener, (text for own in proposals for text in own if text not in predictions))
 
     def choose(input: Input, own: dict[str, float]) -> str:
         precision = dict(zip(own, forecast.log_precisions(input, list(own)), strict=True))
@@ -66,7 +66,7 @@ def generate(inputs: Sequence[Input], model_dir: Path, config: Settings, device:
             own,
             key=lambda text: (
                 own[text]
-                + config.listener_weight * hearings[text].log_likelihood(input)
+                + config.listener_weight * predictions[text].log_likelihood(input)
                 + config.forecast_weight * precision[text]
             ),
         )

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nlgbench import Input, Progress, System, hookimpl, setting
-from nlgbench_plugins.neural import Course, Trained, train_hook
+from nlgbench_plugins.neural import Trained, TrainingContext, train_hook, with_default
 from nlgbench_plugins.slots import speaker
-from nlgbench_plugins.slots.listener import Hearing, Listener, listen
+from nlgbench_plugins.slots.listener import Listener, SlotPrediction, predict_slots
 from nlgbench_plugins.slots.training import train_listener, train_speaker
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(speaker.Settings):
-    beam: int = setting(10, "Width of the beam search, whose texts are reranked.", decoding=True)
+    beam: int = with_default("beam", 10, "Width of the beam search, whose texts are reranked.")
     penalty: float = setting(0.12, "What each mistake that the classifier finds takes from a score.", decoding=True)
 
 
@@ -25,18 +25,20 @@ def system() -> System:
 
 
 @train_hook
-def train(course: Course, folder: Path) -> None:
-    train_speaker(course, speaker.Attending).save(folder / "speaker")
-    train_listener(course).save(folder / "listener")
+def train(context: TrainingContext, folder: Path) -> None:
+    train_speaker(context, speaker.Attending).save(folder / "speaker")
+    train_listener(context).save(folder / "listener")
 
 
 @hookimpl
 def generate(inputs: Sequence[Input], model_dir: Path, config: Settings, device: str, progress: Progress) -> list[str]:
     beams = Trained.load(speaker.Attending, model_dir / "speaker", config, device).candidates(inputs, progress)
     listener = Trained.load(Listener, model_dir / "listener", config, device)
-    hearings = listen(listener, (text for beam in beams for text, _ in beam))
-    return [best(input, beam, hearings, config.penalty) for input, beam in zip(inputs, beams, strict=True)]
+    predictions = predict_slots(listener, (text for beam in beams for text, _ in beam))
+    return [best(input, beam, predictions, config.penalty) for input, beam in zip(inputs, beams, strict=True)]
 
 
-def best(input: Input, beam: Sequence[tuple[str, float]], hearings: Mapping[str, Hearing], penalty: float) -> str:
-    return max(beam, key=lambda found: found[1] - penalty * hearings[found[0]].mistakes(input))[0]
+def best(
+    input: Input, beam: Sequence[tuple[str, float]], predictions: Mapping[str, SlotPrediction], penalty: float
+) -> str:
+    return max(beam, key=lambda found: found[1] - penalty * predictions[found[0]].mistakes(input))[0]

@@ -7,27 +7,25 @@ from typing import cast
 import torch
 from torch import Tensor, nn
 
-from nlgbench import Input, System, hookimpl, setting
-from nlgbench_plugins.neural import Generator, Settings, Sizes, Source, State, embedding, hooks
+from nlgbench import BenchError, Input, System, hookimpl, setting
+from nlgbench_plugins.neural import Generator, Settings, Sizes, Source, State, embedding, hooks, with_default
 from nlgbench_plugins.neural.thesis import ReviewGenerator
 
 
 @dataclass(frozen=True, kw_only=True)
 class TransformerSettings(Settings):
-    embedding: int = setting(64, "Width of the model.")
-    units: int = setting(256, "Hidden units of a feed-forward block.")
-    layers: int = setting(2, "Layers of the encoder, and of the decoder.")
-    heads: int = setting(2, "Attention heads.")
-    dropout: float = setting(0.1, "Share of each block's output dropped in training.")
-    learning_rate: float = setting(0.005, "Adam's learning rate in the first epoch.")
-    warmup: int = setting(30, "Steps over which the learning rate first rises from zero.")
+    embedding: int = with_default("embedding", 64, "Width of the model.")
+    units: int = with_default("units", 256, "Hidden units of a feed-forward block.")
+    layers: int = with_default("layers", 2, "Layers of the encoder, and of the decoder.")
+    heads: int = setting(2, "Attention heads.", above=0)
+    dropout: float = with_default("dropout", 0.1, "Share of each block's output dropped in training.")
+    learning_rate: float = with_default("learning_rate", 0.005)
+    warmup: int = with_default("warmup", 30)
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.require_positive("heads")
-        self.require(
-            "embedding", self.embedding % (2 * self.heads) == 0, f"a multiple of {2 * self.heads}, twice heads"
-        )
+        if self.embedding % (2 * self.heads):
+            raise BenchError(f"embedding is {self.embedding}, but must be a multiple of {2 * self.heads}, twice heads.")
 
 
 class Attention(nn.Module):
@@ -43,12 +41,13 @@ class Attention(nn.Module):
         return self.key_and_value(states).unflatten(2, (2, self.heads, -1)).permute(0, 2, 3, 1, 4)
 
     def forward(self, states: Tensor, memory: Tensor, visible: Tensor) -> Tensor:
-        queries = self.query(states).unflatten(2, (self.heads, -1)).transpose(1, 2)
+        # Where an input's beams share one row of `memory`, they ask as that row's steps.
+        queries = self.query(states).reshape(len(memory), -1, self.heads, memory.shape[4]).transpose(1, 2)
         keys, values = memory.unbind(1)
         # Written out, because the backward pass of torch's fused kernel is three times as slow on a CPU in bfloat16.
         energies = (queries * queries.shape[3] ** -0.5) @ keys.mT
         found = energies.masked_fill(~visible, -torch.inf).softmax(3) @ values
-        return self.merge(found.transpose(1, 2).flatten(2))
+        return self.merge(found.transpose(1, 2).reshape(states.shape))
 
 
 class Layer(nn.Module):
@@ -89,6 +88,7 @@ class Transformer(Generator):
         self.decoder = nn.ModuleList(Layer(config, decoder=True) for _ in range(config.layers))
         self.encoder_norm, self.decoder_norm = nn.LayerNorm(width), nn.LayerNorm(width)
         self.output = nn.Linear(width, sizes.target)
+        self.per_input = ("visible", *(f"source {depth}" for depth in range(config.layers)))
 
     # It reads a review's input as the thesis's systems do, and any other task's as text.
 

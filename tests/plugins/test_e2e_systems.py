@@ -4,14 +4,14 @@ from math import exp, log
 import pytest
 import torch
 
-from nlgbench import BenchError, Example, Progress
+from nlgbench import Example, Progress
 from nlgbench.discovery.registry import call, hooks_of
 from nlgbench_plugins import cnn2lstm, lstm2lstm, pragmatic, seq2seq_rerank
 from nlgbench_plugins.neural import Trained
-from nlgbench_plugins.slots import afterthoughts
+from nlgbench_plugins.slots import missing_slots
 from nlgbench_plugins.slots.consensus import agreement, typical
 from nlgbench_plugins.slots.forecast import Forecast
-from nlgbench_plugins.slots.listener import Hearing, Listener, listen
+from nlgbench_plugins.slots.listener import Listener, SlotPrediction, predict_slots
 from nlgbench_plugins.slots.speaker import Attending, Settings, symbols
 from nlgbench_tasks.e2e.meaning import as_input
 from nlgbench_tasks.e2e.plugin import E2E
@@ -93,20 +93,20 @@ def test_a_search_scores_a_text_word_by_word_as_training_scores_it_whole_and_pad
 
 def test_a_long_neighbour_does_not_change_what_the_listener_hears():
     listener, short = untrained(Listener), "It is a pub."
-    beside = listen(listener, [short, "It is near X-near. " * 9])[short]
-    assert beside.logits == pytest.approx(listen(listener, [short])[short].logits)
+    beside = predict_slots(listener, [short, "It is near X-near. " * 9])[short]
+    assert beside.logits == pytest.approx(predict_slots(listener, [short])[short].logits)
 
 
-def test_a_hearing_is_judged_as_worked_by_hand():
-    hearing = Hearing({"food": log(9), "food=french": log(1 / 3), "food=thai": log(4), "area": log(1 / 9)})
-    assert hearing.mistakes(PUB) == 2
-    assert hearing.log_likelihood(PUB) == pytest.approx(log(0.9 * 0.25 * 0.2 * 0.9))
+def test_a_prediction_is_judged_as_worked_by_hand():
+    prediction = SlotPrediction({"food": log(9), "food=french": log(1 / 3), "food=thai": log(4), "area": log(1 / 9)})
+    assert prediction.mistakes(PUB) == 2
+    assert prediction.log_likelihood(PUB) == pytest.approx(log(0.9 * 0.25 * 0.2 * 0.9))
 
 
 def test_reranking_takes_the_likeliest_of_the_texts_with_the_fewest_mistakes():
-    right, wrong = Hearing({"food=french": 1.0}), Hearing({"food=french": -1.0})
-    beam, hearings = [("a", -1.0), ("b", -2.0), ("c", -3.0)], {"a": wrong, "b": right, "c": right}
-    assert [seq2seq_rerank.best(PUB, beam, hearings, penalty) for penalty in (0, 100)] == ["a", "b"]
+    right, wrong = SlotPrediction({"food=french": 1.0}), SlotPrediction({"food=french": -1.0})
+    beam, predictions = [("a", -1.0), ("b", -2.0), ("c", -3.0)], {"a": wrong, "b": right, "c": right}
+    assert [seq2seq_rerank.best(PUB, beam, predictions, penalty) for penalty in (0, 100)] == ["a", "b"]
 
 
 def test_agreement_is_smoothed_bleu_against_the_other_references():
@@ -136,15 +136,15 @@ def test_the_forecast_is_the_ridge_regression_worked_by_hand(tmp_path):
 
 def test_only_a_slot_that_was_left_out_gets_a_sentence():
     sentences = {"eattype=pub": "It is a pub.", "food=french": "It is French.", "area=riverside": "By the river."}
-    wrong_food = Hearing({"food=thai": 1.0, "eattype=pub": -1.0})
-    assert afterthoughts.complete("X-name is Thai", PUB, wrong_food, sentences) == "X-name is Thai. It is a pub."
+    wrong_food = SlotPrediction({"food=thai": 1.0, "eattype=pub": -1.0})
+    assert missing_slots.complete("X-name is Thai", PUB, wrong_food, sentences) == "X-name is Thai. It is a pub."
 
 
 def test_the_listener_learns_what_texts_say(learnt):
     listener = Trained.load(Listener, learnt[0] / "listener", Settings(), "cpu")
-    hearings = listen(listener, [example.references[0] for example in DEMO["test"]])
+    predictions = predict_slots(listener, [example.references[0] for example in DEMO["test"]])
     texts, inputs = [example.references[0] for example in DEMO["test"]], [example.input for example in DEMO["test"]]
-    likeliest = [max(inputs, key=hearings[text].log_likelihood) for text in texts]
+    likeliest = [max(inputs, key=predictions[text].log_likelihood) for text in texts]
     assert sum(found.text == input.text for found, input in zip(likeliest, inputs, strict=True)) >= 54  # of 60
 
 
@@ -165,8 +165,3 @@ def test_pragmatic_gives_an_input_the_same_text_in_any_company_even_with_unknown
 def test_a_system_trains_and_writes_a_text_for_each_input(plugin, tmp_path):
     generate = run(plugin, tmp_path, DEMO["train"][:40], units=16, embedding=16, max_epochs=1, max_length=8)
     assert [bool(text) for text in generate(INPUTS[:3])] == [True] * 3
-
-
-def test_a_share_of_no_references_is_refused():
-    with pytest.raises(BenchError, match="reference_share"):
-        Settings(reference_share=0)

@@ -1,15 +1,19 @@
 """The parts that the built-in neural systems share. With them an architecture is one module: see docs/neural.md."""
 
-from nlgbench_plugins.neural.corpus import END, PAD, START, UNKNOWN, Batch, Corpus, Source, Tokens
-from nlgbench_plugins.neural.course import Course, generate_hook, hooks, train_hook
+from nlgbench_plugins.neural.context import TrainingContext, generate_hook, hooks, train_hook
+from nlgbench_plugins.neural.corpus import END, PAD, START, UNKNOWN, Batch, ParallelCorpus, Source, Tokens
 from nlgbench_plugins.neural.decoder import Condition, LstmGenerator
 from nlgbench_plugins.neural.encoder import LstmEncoder, embedding
 from nlgbench_plugins.neural.lexicon import Lexicon, detokenise, tokenise
 from nlgbench_plugins.neural.model import Generator, Model, Sizes, State, last_real
 from nlgbench_plugins.neural.search import beam_search, sample
-from nlgbench_plugins.neural.settings import Settings, Training
+from nlgbench_plugins.neural.settings import Settings, Training, with_default
 from nlgbench_plugins.neural.trained import Trained
 from nlgbench_plugins.neural.trainer import fit
+
+#: The first release's name for it, which plugins may import.
+Course = TrainingContext
+Corpus = ParallelCorpus
 
 __all__ = [
     "END",
@@ -25,6 +29,7 @@ __all__ = [
     "LstmEncoder",
     "LstmGenerator",
     "Model",
+    "ParallelCorpus",
     "Settings",
     "Sizes",
     "Source",
@@ -32,6 +37,7 @@ __all__ = [
     "Tokens",
     "Trained",
     "Training",
+    "TrainingContext",
     "beam_search",
     "detokenise",
     "embedding",
@@ -42,4 +48,5 @@ __all__ = [
     "sample",
     "tokenise",
     "train_hook",
+    "with_default",
 ]

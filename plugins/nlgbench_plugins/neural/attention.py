@@ -26,8 +26,8 @@ class Attention(nn.Module):
         """What no step changes, for states (inputs, words, size)."""
         keys = self.key(attended)
         state = {"keys": keys, "values": attended, "mask": mask}
-        if keys.is_cpu and keys.dtype == torch.float64 and keys.shape[2] >= MANY_UNITS:
-            state["powers"] = negative_powers(2 * keys.detach())
+        if keys.is_cpu and torch.is_inference_mode_enabled() and keys.shape[2] >= MANY_UNITS:
+            state["powers"] = negative_powers(2 * keys)
         return state
 
     def forward(
@@ -48,14 +48,14 @@ class Attention(nn.Module):
                 added = (bias + other_bias).to(quick).expand_as(added)
             layers += [added, from_input.to(quick), from_hidden.to(quick), hidden[depth], cells[depth]]
         keys, values = (state[name].to(exact).contiguous() for name in ("keys", "values"))
-        looks = [self.query.weight.to(quick), self.energy.weight[0], keys, values]
+        attention = [self.query.weight.to(quick), self.energy.weight[0], keys, values]
         dropout, powers = lstm.dropout if self.training else 0.0, state.get("powers")
 
         def loop(padding: Tensor, *tensors: Tensor) -> tuple[Tensor, ...]:
             return Recurrence.apply(dropout, padding, powers, *tensors)
 
         with torch.autocast(given.device.type, enabled=False):
-            arguments = ~state["mask"], *looks, *layers
+            arguments = ~state["mask"], *attention, *layers
             results = self.graphs(loop, arguments) if self.graphs and self.training else loop(*arguments)
             states, contexts, hidden, cells = results
         features = torch.cat([states.transpose(0, 1), contexts.transpose(0, 1), given.to(quick)], 2)

@@ -44,7 +44,7 @@ class Batch:
     target: Tokens
 
 
-class Texts:
+class PackedTexts:
     """Texts of any lengths, end to end in one tensor."""
 
     def __init__(self, texts: Iterable[Sequence[int]], device: torch.device | str) -> None:
@@ -66,11 +66,14 @@ class Texts:
         return Tokens(self._ids[places].long(), lengths, int(self.lengths[rows].sum()))
 
 
+Texts = PackedTexts
+
+
 @dataclass(frozen=True)
 class Sources:
     """Inputs, each held once however many texts it has."""
 
-    words: Texts
+    words: PackedTexts
     features: Tensor  # (inputs, features)
 
     def take(self, rows: np.ndarray) -> Source:
@@ -78,11 +81,11 @@ class Sources:
 
 
 @dataclass(frozen=True)
-class Corpus:
+class ParallelCorpus:
     """Texts, each with its input."""
 
     sources: Sources
-    targets: Texts
+    targets: PackedTexts
     source_of: np.ndarray  # (texts,): each text's row in `sources`
 
     def __len__(self) -> int:

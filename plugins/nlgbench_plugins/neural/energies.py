@@ -8,15 +8,16 @@ import numpy as np
 
 
 @numba.njit(cache=True, fastmath={"reassoc", "contract"}, error_model="numpy")
-def energies(of_queries: np.ndarray, of_keys: np.ndarray, weights: np.ndarray, padding: np.ndarray) -> np.ndarray:
+def energies(query_powers: np.ndarray, key_powers: np.ndarray, weights: np.ndarray, padding: np.ndarray) -> np.ndarray:
     """From powers (inputs, beams, units) and (inputs, words, units) to (inputs, beams, words), unset at padding."""
-    inputs, beams, units = of_queries.shape
-    result = np.empty((inputs, beams, of_keys.shape[1]))
+    inputs, beams, units = query_powers.shape
+    result = np.empty((inputs, beams, key_powers.shape[1]), dtype=weights.dtype)
+    one = np.float32(1)  # a plain 1 would turn the whole sum into float64
     for input in range(inputs):
         for word in np.flatnonzero(~padding[input]):
             for beam in range(beams):
-                total = 0.0
+                total = np.float32(0)
                 for unit in range(units):
-                    total += weights[unit] / (1 + of_queries[input, beam, unit] * of_keys[input, word, unit])
+                    total += weights[unit] / (one + query_powers[input, beam, unit] * key_powers[input, word, unit])
                 result[input, beam, word] = total
     return result

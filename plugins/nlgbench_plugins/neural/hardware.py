@@ -7,9 +7,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
-from torch import nn
+from torch import Tensor, nn
+from torch.nn import functional
 
 from nlgbench import BenchError
+
+LARGE_WEIGHT = 2**17
 
 
 def device_of(model: nn.Module) -> torch.device:
@@ -32,16 +35,25 @@ def computing_in(precision: str, device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=precision == "bfloat16")
 
 
-def product_dtype(weight: torch.Tensor) -> torch.dtype:
+def product_dtype(weight: Tensor) -> torch.dtype:
     """The type in which a matrix product with `weight` is computed here."""
     kind = weight.device.type
     return torch.get_autocast_dtype(kind) if torch.is_autocast_enabled(kind) else weight.dtype
 
 
+def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`functional.linear` of rows. In generation a large one goes to oneDNN, which some CPUs run twice as fast."""
+    suits = weight.is_cpu and weight.dtype == torch.float32 and weight.numel() >= LARGE_WEIGHT
+    if not (suits and torch.is_inference_mode_enabled() and torch.backends.mkldnn.is_available()):
+        return functional.linear(inputs, weight, bias)
+    if bias is not None and bias.dim() > 1:
+        return linear(inputs, weight).add_(bias)
+    return functional.linear(inputs.contiguous().to_mkldnn(), weight, bias).to_dense()
+
+
 def prepare_to_generate(model: nn.Module, device: torch.device) -> None:
-    """A sum's rounding depends on the batch's shape. In float64 that is too small to change the choice of a word."""
     keep_freed_memory()
-    model.to(device, torch.float32 if device.type == "mps" else torch.float64).eval()
+    model.to(device).eval()
 
 
 def keep_freed_memory() -> None:

@@ -62,8 +62,10 @@ class Lexicon:
         source = token_counts(tokenise(reading) for reading in distinct if isinstance(reading, str))
         target = token_counts(texts if tokenised else map(tokenise, texts))
         subwords = Subwords.learn(source + target, merges)
-        of_source, of_target = (sorted(set(chain.from_iterable(subwords.encode(side)))) for side in (source, target))
-        return cls(subwords, Vocabulary([*of_source, *symbols]), Vocabulary(of_target), tokenised)
+        source_pieces, target_pieces = (
+            sorted(set(chain.from_iterable(subwords.encode(side)))) for side in (source, target)
+        )
+        return cls(subwords, Vocabulary([*source_pieces, *symbols]), Vocabulary(target_pieces), tokenised)
 
     @classmethod
     def load(cls, folder: Path) -> Self:

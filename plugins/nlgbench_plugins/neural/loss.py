@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from nlgbench_plugins.neural.hardware import product_dtype
+from nlgbench_plugins.neural.hardware import linear, product_dtype
 
 # About how many logits are held at once. On a CPU they should stay in the cache; on a GPU each chunk costs launches.
 CPU_CHUNK = 2**23
@@ -25,7 +25,7 @@ def log_probabilities(features: Tensor, output: nn.Linear, targets: Tensor) -> T
     size = _chunk(output.weight)
     return torch.cat(
         [
-            output(some).log_softmax(1).gather(1, words[:, None]).squeeze(1)
+            linear(some, output.weight, output.bias).log_softmax(1).gather(1, words[:, None]).squeeze(1)
             for some, words in zip(features.split(size), targets.split(size), strict=True)
         ]
     )
@@ -45,7 +45,11 @@ class _CrossEntropy(torch.autograd.Function):
         exact = torch.promote_types(weight.dtype, torch.float32)
         loss = features.new_zeros((), dtype=exact)
         buffer = features.new_empty(min(size, len(features)), len(weight))
-        of_features, of_weight, of_bias = torch.empty_like(features), torch.zeros_like(weight), torch.zeros_like(bias)
+        grad_features, grad_weight, grad_bias = (
+            torch.empty_like(features),
+            torch.zeros_like(weight),
+            torch.zeros_like(bias),
+        )
         for start in range(0, len(features), size):
             some, words = features[start : start + size], targets[start : start + size, None]
             errors = torch.addmm(bias, some, weight.T, out=buffer[: len(some)])  # (chunk, vocabulary)
@@ -54,10 +58,10 @@ class _CrossEntropy(torch.autograd.Function):
             loss -= right.to(exact).clamp_min(torch.finfo(exact).tiny).log().sum()
             if any(ctx.needs_input_grad):
                 errors.scatter_(1, words, right - 1)
-                torch.mm(errors, weight, out=of_features[start : start + size])
-                of_weight.addmm_(errors.T, some)
-                of_bias += errors.sum(0)
-        ctx.save_for_backward(of_features, of_weight, of_bias)
+                torch.mm(errors, weight, out=grad_features[start : start + size])
+                grad_weight.addmm_(errors.T, some)
+                grad_bias += errors.sum(0)
+        ctx.save_for_backward(grad_features, grad_weight, grad_bias)
         return loss
 
     @staticmethod

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 
 from nlgbench import Input
-from nlgbench_plugins.neural.corpus import START, Batch, Corpus, Source, Tokens
+from nlgbench_plugins.neural.corpus import START, Batch, ParallelCorpus, Source, Tokens
+from nlgbench_plugins.neural.hardware import linear
 from nlgbench_plugins.neural.loss import cross_entropy, log_probabilities
-from nlgbench_plugins.neural.products import logits
 
 #: All that a decoder needs to go on. Every tensor has the batch as its first dimension, so a search can pick rows.
 State = dict[str, Tensor]
@@ -40,7 +40,7 @@ class Model(nn.Module):
         """What becomes `Source.features`: equally many numbers for every input."""
         return ()
 
-    def initialise(self, train: Corpus) -> None:
+    def initialise(self, train: ParallelCorpus) -> None:
         """Set first weights that depend on the training set."""
 
     def loss(self, batch: Batch) -> tuple[Tensor, int]:
@@ -70,10 +70,10 @@ class Generator(Model):
     def step(self, words: Tensor, state: State) -> tuple[Tensor, State]:
         """What a search calls: from the last words (batch,) to the next words' logits (batch, vocabulary)."""
         features, state = self.decode(words[:, None], state)
-        return logits(features[:, 0], self.output.weight, self.output.bias), state
+        return linear(features[:, 0], self.output.weight, self.output.bias), state
 
     @torch.no_grad()
-    def initialise(self, train: Corpus) -> None:
+    def initialise(self, train: ParallelCorpus) -> None:
         """Start from the words' frequencies. A decoder that has to learn them saturates, and loses several epochs."""
         if self.output.bias is not None:
             counts = train.targets.counts(self.output.out_features) + 1

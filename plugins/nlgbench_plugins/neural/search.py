@@ -20,22 +20,22 @@ def sample(
     """One text's ids for each input. Row i's random numbers come from `seeds[i]` alone."""
     device = source.features.device
     draws = torch.from_numpy(np.stack([np.random.default_rng(seed).random(max_length) for seed in seeds]))
-    draws = draws.to(source.features)  # (batch, max_length)
+    # Rounding must not make a number 1, which lies beyond the last word.
+    draws = draws.to(source.features).clamp_max_(1 - 2**-23)  # (batch, max_length)
     texts = torch.full(draws.shape, END, device=device)
     rows = torch.arange(len(texts), device=device)  # those still being written
     words, state = torch.full_like(rows, START), model.encode(source)
-    selected: State = {}
     for step in range(max_length):
         logits, state = model.step(words, state)
         _forbid(logits, step)
         words = _draw(logits, temperature, draws[rows, step]) if temperature else logits.argmax(1)
         texts[rows, step] = words
-        going = _survivors(words != END)
+        going = (words != END).nonzero()[:, 0]
         if not len(going):
             break
         if len(going) < len(rows):
             rows, words = rows[going], words[going]
-            state = selected = _select(state, going, selected, going)
+            state = {name: each.index_select(0, going) for name, each in state.items()}
     return [_until_end(text) for text in texts.tolist()]
 
 
@@ -53,7 +53,6 @@ def beam_search(
     # Each input starts with one text, and has up to `width` from the next step on.
     scores, texts = best_scores.new_zeros(len(items), 1), best_texts[:, :1].clone()
     words, state = torch.full_like(items, START), model.encode(source)
-    selected: State = {}
     for step in range(max_length):
         beams = scores.shape[1]
         logits, state = model.step(words, state)
@@ -68,17 +67,11 @@ def beam_search(
         best_texts[items] = torch.cat([best_texts[items], texts[:, :width]], 1).take_along_dim(kept[:, :, None], 1)
 
         scores, kept = scores.masked_fill(ended, -torch.inf).topk(min(width, scores.shape[1]))
-        going = _survivors(scores[:, 0] / scale > best_scores[items, -1])
+        going = (scores[:, 0] / scale > best_scores[items, -1]).nonzero()[:, 0]
         if not len(going):
             break
-        first = beams * going[:, None]
-        rows = (first + parents.gather(1, kept)[going]).flatten()
-        # What no step changes, such as the encoder's states, is the same for all of an input's texts.
-        alike = (first + torch.arange(beams, device=first.device)).flatten()
-        once = {name: each for name, each in state.items() if name in model.per_input}
-        own = {name: each for name, each in state.items() if name not in once}
-        own = _select(own, rows, selected if scores.shape[1] == beams else {}, alike)
-        state = selected = own | _select(once, going, selected, going)
+        rows = (beams * going[:, None] + parents.gather(1, kept)[going]).flatten()
+        state = _select_beams(state, rows, going, model.per_input)
         items, scores, texts = items[going], scores[going], texts.take_along_dim(kept[:, :, None], 1)[going]
         words = texts[:, :, step].flatten()
     return [
@@ -114,8 +107,7 @@ def _draw(logits: Tensor, temperature: float, uniform: Tensor) -> Tensor:
     """Equation 21 of Gete (2018), by inverting the cumulative distribution: one random number for each row."""
     logits = logits.to(uniform)
     cumulative = logits.sub_(logits.amax(1, keepdim=True)).div_(temperature).exp_().cumsum_(1)
-    words = torch.searchsorted(cumulative, uniform[:, None] * cumulative[:, -1:], right=True)[:, 0]
-    return words.clamp_max_(logits.shape[1] - 1)
+    return torch.searchsorted(cumulative, uniform[:, None] * cumulative[:, -1:], right=True)[:, 0]
 
 
 def _forbid(logits: Tensor, step: int) -> None:
@@ -123,21 +115,12 @@ def _forbid(logits: Tensor, step: int) -> None:
     logits[:, : END if step else SPECIAL] = -torch.inf
 
 
-def _survivors(going: Tensor) -> Tensor:
-    """The rows where `going` is true. The last ones fill the gaps, so that all others keep their places."""
-    rows = going.nonzero()[:, 0]
-    places = torch.arange(len(rows), device=rows.device)
-    return places.masked_scatter(~going[: len(rows)], rows.flip(0))
-
-
-def _select(state: State, rows: Tensor, selected: State, alike: Tensor) -> State:
-    """`rows` of each tensor. One that is still that of the last selection is the search's own, and often large: it is
-    cut down in place to the rows `alike`, of which few have moved."""
-    moved = (alike != torch.arange(len(alike), device=alike.device)).nonzero()[:, 0]
-    result = {name: each.index_select(0, rows) for name, each in state.items() if each is not selected.get(name)}
-    for name in state.keys() - result.keys():
-        result[name] = state[name].index_copy_(0, moved, state[name].index_select(0, alike[moved]))[: len(alike)]
-    return result
+def _select_beams(state: State, rows: Tensor, inputs: Tensor, per_input: Sequence[str]) -> State:
+    """The state of the texts in `rows`. What is held once for each input is large, and changes only when one ends."""
+    selected = {name: each.index_select(0, rows) for name, each in state.items() if name not in per_input}
+    for name in state.keys() & per_input:
+        selected[name] = state[name] if len(inputs) == len(state[name]) else state[name].index_select(0, inputs)
+    return selected
 
 
 def _until_end(ids: list[int]) -> list[int]:

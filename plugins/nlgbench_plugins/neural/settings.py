@@ -1,52 +1,56 @@
 """The settings that neural systems share. A system subclasses one of these to add its own or change a default."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal
 
-from nlgbench import setting
-from nlgbench_plugins.checked import Checked
+from nlgbench import check_range, setting
 
 
 @dataclass(frozen=True, kw_only=True)
-class Training(Checked):
+class Training:
     """What the trainer reads."""
 
-    batch_size: int = setting(32, "Texts in a training step.")
-    learning_rate: float = setting(0.01, "Adam's learning rate in the first epoch.")
-    decay: float = setting(0.7, "What the learning rate is multiplied by after each epoch.")
-    warmup: int = setting(0, "Steps over which the learning rate first rises from zero.")
-    clip: float = setting(5.0, "The largest norm of a step's gradient.")
-    min_epochs: int = setting(3, "Epochs before training may stop early.")
-    max_epochs: int = setting(5, "Epochs after which training stops in any case.")
-    patience: int = setting(2, "Stop after this many epochs in a row without a new lowest development loss.")
+    batch_size: int = setting(32, "Texts in a training step.", above=0)
+    learning_rate: float = setting(0.01, "Adam's learning rate in the first epoch.", above=0)
+    decay: float = setting(0.7, "What the learning rate is multiplied by after each epoch.", above=0)
+    warmup: int = setting(0, "Steps over which the learning rate first rises from zero.", at_least=0)
+    clip: float = setting(5.0, "The largest norm of a step's gradient.", above=0)
+    min_epochs: int = setting(3, "Epochs before training may stop early.", at_least=0)
+    max_epochs: int = setting(5, "Epochs after which training stops in any case.", above=0)
+    patience: int = setting(2, "Stop after this many epochs in a row without a new lowest development loss.", above=0)
     precision: Literal["auto", "bfloat16", "float32"] = setting(
         "auto", "Of training's matrix products. auto is bfloat16 where the hardware has it."
     )
-    checkpoint_seconds: float = setting(120.0, "Time between checkpoints within an epoch.", affects_result=False)
+    checkpoint_seconds: float = setting(
+        120.0, "Time between checkpoints within an epoch.", affects_result=False, at_least=0
+    )
 
     def __post_init__(self) -> None:
-        self.require_positive("batch_size", "learning_rate", "decay", "clip", "max_epochs", "patience")
-        self.require_not_negative("warmup", "min_epochs", "checkpoint_seconds")
+        # The ranges hold too where a subclass declares a setting anew, and leaves its range out.
+        for shared in fields(Settings):
+            check_range(shared.name, getattr(self, shared.name, None), **shared.metadata["bounds"])
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(Training):
     """What a generator, its vocabulary and its search read."""
 
-    merges: int = setting(2000, "Merges of the byte-pair encoding that inputs and texts share.")
-    embedding: int = setting(64, "Size of a word's embedding.")
-    units: int = setting(128, "Units in a layer of the decoder.")
-    layers: int = setting(2, "Layers of the decoder.")
-    dropout: float = setting(0.2, "Share of units dropped in training.")
+    merges: int = setting(2000, "Merges of the byte-pair encoding that inputs and texts share.", at_least=0)
+    embedding: int = setting(64, "Size of a word's embedding.", above=0)
+    units: int = setting(128, "Units in a layer of the decoder.", above=0)
+    layers: int = setting(2, "Layers of the decoder.", above=0)
+    dropout: float = setting(0.2, "Share of units dropped in training.", at_least=0, below=1)
     cuda_graphs: bool = setting(False, "Train an attending LSTM from CUDA graphs. It has not yet run on a GPU.")
-    temperature: float = setting(0.3, "Of sampling; 0 always takes the likeliest word.", decoding=True)
-    beam: int = setting(1, "Above 1, beam search of this width takes the place of sampling.", decoding=True)
-    length_penalty: float = setting(0.0, "A beam ranks texts by log-probability / length ** this.", decoding=True)
-    max_length: int = setting(135, "The most tokens in a generated text.", decoding=True)
-    generation_batch: int = setting(256, "Texts generated or scored at once.", affects_result=False)
+    temperature: float = setting(0.3, "Of sampling; 0 always takes the likeliest word.", decoding=True, at_least=0)
+    beam: int = setting(1, "Above 1, beam search of this width takes the place of sampling.", decoding=True, above=0)
+    length_penalty: float = setting(
+        0.0, "A beam ranks texts by log-probability / length ** this.", decoding=True, at_least=0
+    )
+    max_length: int = setting(135, "The most tokens in a generated text.", decoding=True, above=0)
+    generation_batch: int = setting(256, "Texts generated or scored at once.", affects_result=False, above=0)
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.require_positive("embedding", "units", "layers", "beam", "max_length", "generation_batch")
-        self.require_not_negative("merges", "temperature", "length_penalty")
-        self.require("dropout", 0 <= self.dropout < 1, "at least 0 and below 1")
+
+def with_default(name: str, default: Any, help: str = "") -> Any:
+    """For a subclass: the shared setting `name`, with its range and its kind, and another default."""
+    (metadata,) = (each.metadata for each in fields(Settings) if each.name == name)
+    return field(default=default, metadata={**metadata, "help": help or metadata["help"]})

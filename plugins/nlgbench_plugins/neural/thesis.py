@@ -28,11 +28,7 @@ PAPER = {
 
 @dataclass(frozen=True, kw_only=True)
 class EncoderSettings(Settings):
-    encoder_units: int = setting(64, "Units of the LSTM that reads the description.")
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.require_positive("encoder_units")
+    encoder_units: int = setting(64, "Units of the LSTM that reads the description.", above=0)
 
 
 class ReviewGenerator(LstmGenerator):

@@ -11,11 +11,10 @@ from torch import Tensor
 
 from nlgbench import Example, Input, Progress, Task, item_seed
 from nlgbench_plugins.neural import checkpoints
-from nlgbench_plugins.neural.corpus import Batch, Corpus, Source, Sources, Texts, by_length
-from nlgbench_plugins.neural.hardware import device_of, memory_set_by, prepare_to_generate
+from nlgbench_plugins.neural.corpus import Batch, PackedTexts, ParallelCorpus, Source, Sources, by_length
+from nlgbench_plugins.neural.hardware import memory_set_by, prepare_to_generate
 from nlgbench_plugins.neural.lexicon import Lexicon
 from nlgbench_plugins.neural.model import Generator, Model, Sizes
-from nlgbench_plugins.neural.products import products_on
 from nlgbench_plugins.neural.search import beam_search, sample
 from nlgbench_plugins.neural.settings import Settings
 
@@ -48,7 +47,7 @@ class Trained(Generic[M]):
 
     @classmethod
     def load(cls, architecture: type[M], folder: Path, config: Settings, device: str) -> Self:
-        """The saved model, ready to generate: in float64, so that a text does not depend on its batch."""
+        """The saved model, ready to generate."""
         groups, stored = checkpoints.read(folder / "model.safetensors")
         sizes = Sizes(**stored)
         model = architecture(config, sizes)
@@ -58,23 +57,23 @@ class Trained(Generic[M]):
 
     def sources(self, inputs: Sequence[Input]) -> Sources:
         like = next(self.model.parameters())
-        words = Texts((self.lexicon.source_ids(self.model.read(input)) for input in inputs), like.device)
+        words = PackedTexts((self.lexicon.source_ids(self.model.read(input)) for input in inputs), like.device)
         features = np.array([self.model.features(input) for input in inputs], dtype=np.float64)
         return Sources(words, torch.from_numpy(features).reshape(len(inputs), self.sizes.features).to(like))
 
-    def corpus(self, examples: Sequence[Example]) -> Corpus:
+    def corpus(self, examples: Sequence[Example]) -> ParallelCorpus:
         """Every reference of every example, with its input."""
         sources = self.sources([example.input for example in examples])
         texts = (self.lexicon.target_ids(text) for example in examples for text in example.references)
         source_of = np.repeat(np.arange(len(examples)), [len(example.references) for example in examples])
-        return Corpus(sources, Texts(texts, sources.features.device), source_of)
+        return ParallelCorpus(sources, PackedTexts(texts, sources.features.device), source_of)
 
     @torch.inference_mode()
     def apply(self, function: Callable[[Batch], Tensor], examples: Sequence[Example]) -> list[Any]:
         """What `function` gives for each reference of each example, in order, computed in batches."""
         corpus = self.corpus(examples)
         results: list[Any] = [None] * len(corpus)
-        with memory_set_by("generation_batch", self.config.generation_batch), products_on(device_of(self.model)):
+        with memory_set_by("generation_batch", self.config.generation_batch):
             for rows in corpus.in_order(self.config.generation_batch):
                 for row, result in zip(rows, function(corpus.take(rows)).tolist(), strict=True):
                     results[row] = result
@@ -113,7 +112,7 @@ class Trained(Generic[M]):
     ) -> list[T]:
         sources = self.sources(inputs)
         results: dict[int, T] = {}
-        with memory_set_by("generation_batch", self.config.generation_batch), products_on(device_of(self.model)):
+        with memory_set_by("generation_batch", self.config.generation_batch):
             for rows in by_length(sources.words.lengths, size):
                 results.update(zip(rows.tolist(), work(sources.take(rows), rows), strict=True))
                 progress(len(results), len(inputs), "generating")

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from nlgbench import BenchError, Progress, item_seed
 from nlgbench_plugins.neural import checkpoints
-from nlgbench_plugins.neural.corpus import Corpus
+from nlgbench_plugins.neural.corpus import ParallelCorpus
 from nlgbench_plugins.neural.hardware import (
     computing_in,
     device_of,
@@ -47,8 +47,8 @@ class _Position:
 
 def fit(
     model: Model,
-    train: Corpus,
-    dev: Corpus,
+    train: ParallelCorpus,
+    dev: ParallelCorpus,
     config: Training,
     *,
     checkpoint_dir: Path,
@@ -80,7 +80,7 @@ def fit(
 
 
 @torch.no_grad()
-def mean_loss(model: Model, corpus: Corpus, config: Training) -> float:
+def mean_loss(model: Model, corpus: ParallelCorpus, config: Training) -> float:
     """The loss for each of its terms, without dropout: for a generator, the cross-entropy of a token."""
     model.eval()
     device = device_of(model)
@@ -103,7 +103,7 @@ class _Run:
         if path.exists():
             self._load()
 
-    def train_epoch(self, corpus: Corpus) -> None:
+    def train_epoch(self, corpus: ParallelCorpus) -> None:
         config, position, epoch = self.config, self.position, len(self.position.curve)
         batches = corpus.shuffled(config.batch_size, item_seed(self.seed, f"{self.prefix}epoch {epoch}"))
         total = torch.tensor(position.loss, dtype=torch.float32, device=self.stepper.device)

@@ -43,18 +43,18 @@ class Listener(Model):
 
 
 @dataclass(frozen=True)
-class Hearing:
+class SlotPrediction:
     """What a listener makes of one text: the logit of each symbol that it knows."""
 
     logits: Mapping[str, float]
 
     @property
-    def heard(self) -> set[str]:
+    def expressed(self) -> set[str]:
         return {symbol for symbol, logit in self.logits.items() if logit > 0}
 
     def mistakes(self, input: Input) -> int:
         """How many of its decisions differ from the input."""
-        return len(self.heard ^ (self.logits.keys() & symbols(input)))
+        return len(self.expressed ^ (self.logits.keys() & symbols(input)))
 
     def log_likelihood(self, input: Input) -> float:
         """The log-probability that it recovers exactly the input."""
@@ -63,10 +63,12 @@ class Hearing:
         return -float(np.logaddexp(0, against).sum())
 
 
-def listen(listener: Trained[Listener], texts: Iterable[str]) -> dict[str, Hearing]:
+def predict_slots(listener: Trained[Listener], texts: Iterable[str]) -> dict[str, SlotPrediction]:
     distinct = tuple(dict.fromkeys(texts))
     if not distinct:
         return {}
     known = list(map(str, listener.lexicon.source.entries))
     logits = listener.apply(lambda batch: listener.model(batch.target), [Example(Input("", "", {}), distinct)])
-    return {text: Hearing(dict(zip(known, row, strict=True))) for text, row in zip(distinct, logits, strict=True)}
+    return {
+        text: SlotPrediction(dict(zip(known, row, strict=True))) for text, row in zip(distinct, logits, strict=True)
+    }

@@ -4,29 +4,25 @@ from dataclasses import dataclass
 
 from nlgbench import Input, setting
 from nlgbench_plugins import neural
-from nlgbench_plugins.neural import Condition, LstmEncoder, LstmGenerator, Sizes, Source
+from nlgbench_plugins.neural import Condition, LstmEncoder, LstmGenerator, Sizes, Source, with_default
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(neural.Settings):
-    reference_share: float = setting(0.3, "Of each input's references, the share trained on: the most typical ones.")
-    batch_size: int = setting(64, "The most texts in a training step.")
-    learning_rate: float = setting(0.008, "Adam's learning rate in the first epoch.")
-    decay: float = setting(0.65, "What the learning rate is multiplied by after each epoch.")
-    min_epochs: int = setting(7, "Epochs before training may stop early.")
-    max_epochs: int = setting(7, "Epochs after which training stops in any case.")
-    merges: int = setting(900, "Merges of the byte-pair encoding.")
-    embedding: int = setting(64, "Size of an embedding.")
-    units: int = setting(128, "Units in a layer of the decoder.")
-    layers: int = setting(1, "Layers of the decoder.")
-    dropout: float = setting(0.0, "Share of units dropped between the decoder's layers.")
-    temperature: float = setting(0.0, "Of sampling; 0 always takes the likeliest word.", decoding=True)
-    max_length: int = setting(80, "The most tokens in a generated text.", decoding=True)
-    length_penalty: float = setting(1.0, "A beam ranks texts by log-probability / length ** this.", decoding=True)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.require("reference_share", 0 < self.reference_share <= 1, "above 0 and at most 1")
+    reference_share: float = setting(
+        0.3, "Of each input's references, the share trained on: the most typical ones.", above=0, at_most=1
+    )
+    batch_size: int = with_default("batch_size", 64, "The most texts in a training step.")
+    learning_rate: float = with_default("learning_rate", 0.008)
+    decay: float = with_default("decay", 0.65)
+    min_epochs: int = with_default("min_epochs", 7)
+    max_epochs: int = with_default("max_epochs", 7)
+    merges: int = with_default("merges", 900)
+    layers: int = with_default("layers", 1)
+    dropout: float = with_default("dropout", 0.0)
+    temperature: float = with_default("temperature", 0.0)
+    max_length: int = with_default("max_length", 80)
+    length_penalty: float = with_default("length_penalty", 1.0)
 
 
 #: The papers train on every reference. They state no sizes.

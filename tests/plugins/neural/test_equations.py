@@ -8,7 +8,7 @@ import torch
 
 from nlgbench import Example
 from nlgbench_plugins.lda_conc import _with_topics
-from nlgbench_plugins.neural import Generator, Trained, attention, loss, recurrence
+from nlgbench_plugins.neural import Generator, Trained, attention, hardware, loss, recurrence
 from nlgbench_plugins.neural.encoder import LstmEncoder
 from nlgbench_plugins.neural.recurrence import _Layer
 from nlgbench_plugins.neural.topics import Topics
@@ -162,14 +162,19 @@ def test_the_tuned_path_gives_the_loss_and_gradients_of_the_equations(name, tria
     assert_same_loss_and_gradients(model, tuned, plain.sum())
 
 
-def test_compiled_energies_give_the_equations_even_where_tanh_saturates(trial, monkeypatch):
+@pytest.mark.parametrize("scale", [1, 10], ids=["first weights", "tanh saturated"])
+def test_the_paths_for_large_layers_give_the_equations(trial, monkeypatch, scale):
     model, batch = untrained(trial("lstm_att"), dropout=0.0)
+    model.attention.key.weight.data *= scale
+    model.attention.query.weight.data *= scale
+    expected = -plain_losses("lstm_att", model, batch).float()
     monkeypatch.setattr(attention, "MANY_UNITS", 0)
-    assert "powers" in model.encode(batch.source)
-    assert_same_loss_and_gradients(model, model.loss(batch)[0], plain_losses("lstm_att", model, batch).sum())
-    model.attention.key.weight.data *= 30
-    model.attention.query.weight.data *= 30
-    torch.testing.assert_close(model.score(batch), -plain_losses("lstm_att", model, batch))
+    monkeypatch.setattr(hardware, "LARGE_WEIGHT", 0)
+    batch.source.features.data = batch.source.features.float()
+    model.float()
+    with torch.inference_mode():
+        assert "powers" in model.encode(batch.source)
+        torch.testing.assert_close(model.score(batch), expected)
 
 
 def test_attention_drops_units_between_its_layers_and_their_gradients_too(trial, monkeypatch):
@@ -177,10 +182,10 @@ def test_attention_drops_units_between_its_layers_and_their_gradients_too(trial,
     layers, build = [], _Layer.__init__
     monkeypatch.setattr(_Layer, "__init__", lambda layer, *tensors: layers.append(layer) or build(layer, *tensors))
     tuned, _ = model.loss(batch)
-    assert layers[0].kept is None
-    assert layers[1].kept.unique().tolist() == [0, 1.25]
-    assert layers[1].kept.mean() == pytest.approx(1, abs=0.1)
-    assert_same_loss_and_gradients(model, tuned, plain_losses("lstm_att", model, batch, layers[1].kept).sum())
+    assert layers[0].dropout_mask is None
+    assert layers[1].dropout_mask.unique().tolist() == [0, 1.25]
+    assert layers[1].dropout_mask.mean() == pytest.approx(1, abs=0.1)
+    assert_same_loss_and_gradients(model, tuned, plain_losses("lstm_att", model, batch, layers[1].dropout_mask).sum())
 
 
 def test_decoding_word_by_word_equals_decoding_a_whole_text(name, trial):

@@ -6,7 +6,7 @@ import torch
 
 from nlgbench_plugins.lstm_att import LstmAtt
 from nlgbench_plugins.neural import Trained
-from nlgbench_plugins.neural.corpus import Corpus, Sources, Texts
+from nlgbench_plugins.neural.corpus import PackedTexts, ParallelCorpus, Sources
 from nlgbench_plugins.neural.graphs import bucketed
 
 
@@ -45,8 +45,8 @@ def test_training_from_graphs_in_bfloat16_follows_plain_training_on_the_cpu(tria
 
 def test_an_epoch_of_the_thesiss_lengths_has_few_shapes_and_few_idle_steps():
     random = np.random.default_rng(0)
-    words, targets = (Texts(([4] * n for n in random.integers(25, 130, 10_000)), "cpu") for _ in range(2))
-    corpus = Corpus(Sources(words, torch.zeros(10_000, 0)), targets, np.arange(10_000))
+    words, targets = (PackedTexts(([4] * n for n in random.integers(25, 130, 10_000)), "cpu") for _ in range(2))
+    corpus = ParallelCorpus(Sources(words, torch.zeros(10_000, 0)), targets, np.arange(10_000))
     batches = [bucketed(corpus.take(rows)) for rows in corpus.shuffled(50, 0)]
     assert len({(batch.source.words.ids.shape, batch.target.ids.shape) for batch in batches}) < 40
     assert sum(batch.target.ids.numel() for batch in batches) < 1.07 * targets.lengths.sum()

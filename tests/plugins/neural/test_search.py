@@ -100,10 +100,12 @@ def test_batch_size_order_and_padding_do_not_change_a_text(trained, how):
     assert trained.generate([long, *reversed(inputs)], **how)[:0:-1] == texts
 
 
-def test_beams_that_share_their_inputs_keys_find_what_beams_with_copies_find(trial, monkeypatch):
-    run = trial("lstm_att")
+@pytest.mark.parametrize(("system", "architecture"), [("lstm_att", "LstmAtt"), ("transformer", "Transformer")])
+def test_beams_that_share_their_input_find_what_beams_with_copies_find(system, architecture, trial, monkeypatch):
+    run = trial(system)
     run.train(max_epochs=5)
-    saved = Trained.load(run.module.LstmAtt, run.folder / "model", run.config(beam=3), "cpu")
+    saved = Trained.load(getattr(run.module, architecture), run.folder / "model", run.config(beam=3), "cpu")
+    saved.model.double()
     shared = saved.candidates(run.inputs, Progress())
     monkeypatch.setattr(saved.model, "per_input", ())
     copied = saved.candidates(run.inputs, Progress())

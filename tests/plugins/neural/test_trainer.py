@@ -9,8 +9,8 @@ from torch import nn
 
 from nlgbench import BenchError, Progress
 from nlgbench_plugins.lstm_conc import LstmConc
-from nlgbench_plugins.neural import Course, LstmEncoder, Model, Settings, Trained, last_real, trainer
-from nlgbench_plugins.neural.corpus import Corpus, Sources, Texts
+from nlgbench_plugins.neural import LstmEncoder, Model, Settings, Trained, TrainingContext, last_real, trainer
+from nlgbench_plugins.neural.corpus import PackedTexts, ParallelCorpus, Sources
 from nlgbench_plugins.neural.hardware import training_precision
 
 
@@ -90,9 +90,7 @@ def test_training_stops_by_the_thesiss_rule_and_keeps_the_best_epoch(trial, monk
     progress = run.train(batch_size=72, min_epochs=5, patience=2, max_epochs=9)
     assert [point["dev"] for point in progress.curves["loss"]] == losses
     assert progress.facts["best_epoch"] == best
-    assert Trained.load(LstmConc, run.folder / "model", run.config(), "cpu").model.output.bias.equal(
-        seen[best - 1].double()
-    )
+    assert Trained.load(LstmConc, run.folder / "model", run.config(), "cpu").model.output.bias.equal(seen[best - 1])
 
 
 def test_the_recorded_loss_is_the_saved_models_cross_entropy_of_a_token(trial):
@@ -107,8 +105,8 @@ def test_the_recorded_loss_is_the_saved_models_cross_entropy_of_a_token(trial):
 
 def test_an_epoch_has_every_text_once_little_padding_and_an_order_of_its_own():
     lengths = np.random.default_rng(0).integers(25, 120, 5000)
-    texts = Texts(([4] * length for length in lengths), "cpu")
-    corpus = Corpus(Sources(texts, torch.zeros(5000, 0)), texts, np.arange(5000))
+    texts = PackedTexts(([4] * length for length in lengths), "cpu")
+    corpus = ParallelCorpus(Sources(texts, torch.zeros(5000, 0)), texts, np.arange(5000))
     batches = corpus.shuffled(32, 1)
     assert sorted(np.concatenate(batches)) == list(range(5000))
     assert sum(lengths[rows].max() * len(rows) for rows in batches) < 1.02 * lengths.sum()
@@ -166,7 +164,7 @@ def test_bfloat16_is_chosen_only_where_the_processor_has_it(monkeypatch, native,
     "bad", [{"batch_size": 0}, {"temperature": -1}, {"dropout": 1}, {"learning_rate": float("nan")}]
 )
 def test_a_setting_out_of_range_is_named(bad):
-    with pytest.raises(BenchError, match=f"the setting {next(iter(bad))} is"):
+    with pytest.raises(BenchError, match=f"{next(iter(bad))} is"):
         replace(Settings(), **bad)
 
 
@@ -189,8 +187,8 @@ class Sentiment(Model):
 
 def test_the_trainer_fits_a_classifier_too(trial, tmp_path):
     data, progress, config = trial("lstm_conc"), Progress(), Settings(batch_size=8, learning_rate=0.05, max_epochs=5)
-    course = Course(data.train_set, data.dev_set, tmp_path, config, data.task, "cpu", 0, progress)
-    course.train(Sentiment, "judge").save(tmp_path / "judge")
+    context = TrainingContext(data.train_set, data.dev_set, tmp_path, config, data.task, "cpu", 0, progress)
+    context.train(Sentiment, "judge").save(tmp_path / "judge")
     judge = Trained.load(Sentiment, tmp_path / "judge", config, "cpu")
     verdicts = [logit > 0 for (logit,) in judge.apply(judge.model, data.dev_set)]
     assert verdicts == ["love" in text for example in data.dev_set for text in example.references]

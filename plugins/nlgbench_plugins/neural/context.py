@@ -15,7 +15,7 @@ M = TypeVar("M", bound=Model)
 
 
 @dataclass(frozen=True)
-class Course:
+class TrainingContext:
     """What a `train` hook is given. To train on other examples or settings, use `dataclasses.replace`."""
 
     train_set: Sequence[Example]
@@ -40,10 +40,10 @@ class Course:
 
 def hooks(architecture: type[Generator]) -> tuple[Callable[..., None], Callable[..., list[str]]]:
     """A plugin's two hooks for an architecture: `train, generate = hooks(MyGenerator)`."""
-    return train_hook(lambda course, folder: course.train(architecture).save(folder)), generate_hook(architecture)
+    return train_hook(lambda context, folder: context.train(architecture).save(folder)), generate_hook(architecture)
 
 
-def train_hook(teach: Callable[[Course, Path], None]) -> Callable[..., None]:
+def train_hook(train_models: Callable[[TrainingContext, Path], None]) -> Callable[..., None]:
     """A plugin's `train` hook, from a function that trains its models and saves them in a folder."""
 
     @hookimpl
@@ -58,7 +58,9 @@ def train_hook(teach: Callable[[Course, Path], None]) -> Callable[..., None]:
         seed: int,
         progress: Progress,
     ) -> None:
-        teach(Course(train_set, dev_set, checkpoint_dir, config, task, device, seed, progress), model_dir)
+        train_models(
+            TrainingContext(train_set, dev_set, checkpoint_dir, config, task, device, seed, progress), model_dir
+        )
 
     return train
 
