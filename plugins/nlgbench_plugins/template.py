@@ -1,19 +1,29 @@
-"""The E2E task's baseline: fixed sentences with the values filled in."""
+"""The baseline of E2E and WebNLG: fixed sentences with the values filled in."""
 
 from collections.abc import Mapping, Sequence
 
-from nlgbench import Input, System, hookimpl
+from nlgbench import Input, System, Task, hookimpl
 
 
 @hookimpl
 def system() -> System:
-    description = "Fixed sentences with the values filled in; no training"
-    return System(name="template", tasks=["e2e"], description=description, placeholders=False)
+    description = "Fixed sentences with the input's values filled in, and no training"
+    return System(name="template", tasks=["e2e", "webnlg"], description=description, placeholders=False)
 
 
 @hookimpl
-def generate(inputs: Sequence[Input]) -> list[str]:
-    return [describe(input.fields) for input in inputs]
+def generate(inputs: Sequence[Input], task: Task) -> list[str]:
+    return [state(input.fields["facts"]) if task.name == "webnlg" else describe(input.fields) for input in inputs]
+
+
+def state(facts: Sequence[Sequence[str]]) -> str:
+    """A sentence for each of WebNLG's facts."""
+    return " ".join(
+        f"{subject} {property} {value}."
+        if property.startswith(("is ", "has ", "was "))
+        else f"The {property} of {subject} is {value}."
+        for subject, property, value in facts
+    )
 
 
 def describe(meaning: Mapping[str, str]) -> str:

@@ -7,6 +7,7 @@ from nlgbench import Inapplicable, Input, TestSet
 from nlgbench.tables.texts import read_outputs, read_references
 from nlgbench_plugins import template
 from nlgbench_tasks.e2e.meaning import as_input, parse, write
+from nlgbench_tasks.e2e.plugin import E2E
 from nlgbench_tasks.e2e.slot_error import Checker, SlotError, metrics
 from nlgbench_tasks.e2e.wordings import WORDINGS
 
@@ -57,7 +58,7 @@ def test_the_template_says_every_combination_of_values_without_error():
         )
         for _ in range(500)
     ]
-    assert rate(SlotError, inputs, template.generate(inputs)) == 0
+    assert rate(SlotError, inputs, template.generate(inputs, E2E())) == 0
 
 
 def test_the_template_writes_readable_sentences_and_drops_no_unknown_slot():
@@ -69,7 +70,7 @@ def test_the_template_writes_readable_sentences_and_drops_no_unknown_slot():
 @pytest.mark.parametrize("file", ["devset.csv", "testset_w_refs.csv"])
 def test_the_template_has_no_errors_on_the_official_data(reference, file):
     inputs = [as_input(example.input.text) for example in read_references([reference / "data/e2e" / file])]
-    assert rate(SlotError, inputs, template.generate(inputs)) == 0
+    assert rate(SlotError, inputs, template.generate(inputs, E2E())) == 0
 
 
 def test_each_challenge_system_is_within_a_third_of_a_point_of_the_organisers_script(reference):

@@ -1,0 +1,1 @@
+"""WebNLG 3.0 in English: put facts from DBpedia into words."""
