@@ -1,0 +1,1 @@
+"""Any task that a table of inputs and references can state."""
