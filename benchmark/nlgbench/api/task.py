@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
+from itertools import cycle
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -157,7 +159,13 @@ class Task:
 
     def _partners(self, inputs: Sequence[Input], seed: int) -> list[Input]:
         # Each cluster takes from the next in a shuffled ring, so none keeps its own content.
-        member = {self.cluster(input): input for input in sorted(inputs, key=lambda input: input.id)}
-        ring = sorted(member, key=lambda cluster: item_seed(seed, cluster))
-        following = dict(zip(ring, ring[1:] + ring[:1], strict=True))
-        return [member[following[self.cluster(input)]] for input in inputs]
+        members: dict[str, list[Input]] = defaultdict(list)
+        for input in sorted(inputs, key=lambda input: input.id):
+            members[self.cluster(input)].append(input)
+        ring = sorted(members, key=lambda cluster: item_seed(seed, cluster))
+        partner = {
+            own.id: other
+            for cluster, following in zip(ring, ring[1:] + ring[:1], strict=True)
+            for own, other in zip(members[cluster], cycle(members[following]))
+        }
+        return [partner[input.id] for input in inputs]

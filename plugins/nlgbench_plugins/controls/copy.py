@@ -1,15 +1,16 @@
-"""The control that hands the description back: as specific as a text can be, and no review at all."""
+"""The control that hands the input back: as specific as a text can be, with nothing written at all."""
 
 from collections.abc import Sequence
 
-from nlgbench import Input, System, hookimpl
+from nlgbench import Input, System, Task, hookimpl
 
 
 @hookimpl
 def system() -> System:
-    return System(name="copy", tasks=["reviews"], role="control", description="The product's description, copied")
+    description = "The input itself, copied; for reviews, the product's description"
+    return System(name="copy", role="control", description=description, placeholders=False)
 
 
 @hookimpl
-def generate(inputs: Sequence[Input]) -> list[str]:
-    return [input.fields["description"] for input in inputs]
+def generate(inputs: Sequence[Input], task: Task) -> list[str]:
+    return [task.content(input) for input in inputs]

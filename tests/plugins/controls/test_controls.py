@@ -5,7 +5,7 @@ from random import Random
 import pytest
 import sacrebleu
 
-from nlgbench import Example, Input, Progress
+from nlgbench import Example, Input, Progress, Task
 from nlgbench_plugins.controls import constant, copy, nearest, random
 from nlgbench_tasks.reviews.plugin import Reviews
 
@@ -63,16 +63,51 @@ def test_random_draws_a_training_review_by_seed_and_id_alone(tmp_path):
 )
 def test_nearest_takes_the_most_similar_product_at_the_nearest_rating(keywords, rating, expected, tmp_path):
     known = [("mint cream", 1), ("mint cream", 3), ("mint cream", 5), ("dark fudge cream", 5), ("lemon cream", 4)]
-    nearest.train([Example(item(k, r), (f"{k} {r}",)) for k, r in known], tmp_path, 1)
-    assert nearest.generate([item("never seen"), item(keywords, rating)], tmp_path, Progress())[1] == expected
+    nearest.train([Example(item(k, r), (f"{k} {r}",)) for k, r in known], tmp_path, Reviews(), 1)
+    assert (
+        nearest.generate([item("never seen"), item(keywords, rating)], tmp_path, Reviews(), Progress())[1] == expected
+    )
 
 
-def test_copy_gives_the_description():
-    assert copy.generate([item("mint chip")]) == ["Mint Chip"]
+class Own(Task):
+    """A plugin's task, which says no more than it must."""
+
+    name = "own"
 
 
-def test_controls_are_unranked_and_load_no_torch():
-    assert {control.system().role for control in (constant, copy, nearest, random)} == {"control"}
+def plain(text, *references):
+    return Example(Input(text, text, {}), references)
+
+
+@pytest.mark.parametrize(
+    ("known", "wanted"),
+    [
+        (["the red fox", "the (grey) Wolf.", "the old owl"], "A grey wolf"),
+        (["今天天气很好我们去公园", "这本书的故事非常有趣", "火车站离这里不太远"], "那本书很有趣"),
+    ],
+)
+def test_nearest_searches_any_task_s_inputs_by_their_words(known, wanted, tmp_path):
+    nearest.train([plain(text, str(number)) for number, text in enumerate(known)], tmp_path, Own(), 1)
+    assert nearest.generate([plain(wanted).input], tmp_path, Own(), Progress()) == ["1"]
+
+
+def test_constant_finds_the_best_text_among_many_in_a_script_with_no_spaces(tmp_path):
+    draw = Random(0)
+    noise = ["".join(chr(draw.randrange(0x4E00, 0x9000)) for _ in range(14)) for _ in range(300)]
+    train_set = [plain(text, text) for text in [*noise, "这本书的故事非常有趣值得一读"]]
+    dev_set = [plain(text, f"{text[:3]}的故事非常有趣值得一读") for text in noise[:10]]
+    constant.train(train_set, dev_set, tmp_path, Own(), 1, Progress())
+    assert constant.generate([plain("x").input], tmp_path) == ["这本书的故事非常有趣值得一读"]
+
+
+def test_copy_gives_a_review_s_description_and_any_other_input_whole():
+    assert copy.generate([item("mint chip")], Reviews()) == ["Mint Chip"]
+    assert copy.generate([item("mint chip")], Own()) == ["mint chip"]
+
+
+def test_controls_serve_any_task_are_unranked_and_load_no_torch():
+    declared = [control.system() for control in (constant, copy, nearest, random)]
+    assert {(system.role, system.tasks) for system in declared} == {("control", None)}
     code = "import sys; from nlgbench_plugins.controls import constant, copy, nearest, random; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"torch", "sklearn", "numba"} & set(loaded)

@@ -13,5 +13,5 @@ def draw(population: Sequence[T], most: int, seed: int) -> list[T]:
     return Random(seed).sample(population, min(most, len(population)))
 
 
-def draw_reviews(examples: Sequence[Example], most: int, seed: int) -> list[str]:
-    return draw([review for example in examples for review in example.references], most, seed)
+def draw_references(examples: Sequence[Example], most: int, seed: int) -> list[str]:
+    return draw([text for example in examples for text in example.references], most, seed)
