@@ -28,6 +28,8 @@ class MetricColumn:
     chance: float | None = None
     description: str = ""
     bounds: tuple[float | None, float | None] = (None, None)
+    #: What readers should know about this metric on this test set.
+    note: str = ""
 
     @property
     def sign(self) -> int:
@@ -80,7 +82,7 @@ class Cell:
     p_chance_holm: float | None = None
     #: Each seed's own score, in the order of `Entrant.seeds`.
     seed_scores: tuple[float, ...] = ()
-    #: Whether the seeds make the interval over twice as wide as the items alone would.
+    #: Whether the seeds make the interval over twice as wide as the items alone would, on a metric that ranks.
     seeds_disagree: bool = False
 
     @property
@@ -257,6 +259,12 @@ class Board:
             }
             for pair in self.pairs
         ]
+
+    def _repr_markdown_(self) -> str:
+        """How a notebook shows the board."""
+        from nlgbench.formats import render
+
+        return render([self], "markdown")
 
     def _score_record(self, entrant: Entrant, column: MetricColumn) -> dict[str, Any]:
         cell = self.systems[entrant.name][column.name]

@@ -8,7 +8,7 @@ from nlgbench.api.board import Board
 from nlgbench.api.data import Table
 from nlgbench.api.errors import unknown
 from nlgbench.formats import latex, markdown, terminal
-from nlgbench.formats.layout import board_blocks, signature_grid, table_grid
+from nlgbench.formats.layout import document_blocks, table_grid
 from nlgbench.formats.records import board_from_dict, board_to_dict, to_json
 from nlgbench.formats.spreadsheet import scores_csv, to_csv
 
@@ -26,8 +26,7 @@ def render(boards: Sequence[Board], format: str) -> str:
         return scores_csv(boards)
     if format not in _WRITERS:
         raise unknown("format", format, FORMATS)
-    blocks = [block for board in boards for block in board_blocks(board)]
-    return _WRITERS[format]([*blocks, signature_grid(boards)] if boards else [])
+    return _WRITERS[format](document_blocks(boards))
 
 
 def render_table(table: Table, format: str) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 # Control codes and the marks that turn the direction of writing could rewrite what stands around a name.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -12,7 +13,7 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\
 
 @dataclass(frozen=True)
 class Number:
-    """A number in a table. `margin` is half its interval, and `top` says that no system is significantly better."""
+    """A number in a table. `margin` stands after ±, and `top` says that it is the best score."""
 
     value: float | None
     text: str
@@ -39,11 +40,14 @@ class Grid:
     def styled_note(self) -> str:
         """The note, for a format that sets the top scores in bold."""
         bold = any(isinstance(cell, Number) and cell.top for row in self.rows for cell in row)
-        return self.note + (" Bold: no system is significantly better." if bold else "")
+        return self.note + (" Bold: the best score, whether or not its lead is real." if bold else "")
 
     def numeric(self, column: int) -> bool:
         cells = [row[column] for row in (*self.rows, *self.controls) if row[column] != ""]
         return bool(cells) and all(isinstance(cell, Number) for cell in cells)
+
+    def alignment(self, columns: Sequence[int]) -> list[str]:
+        return ["right" if self.numeric(column) else "left" for column in columns]
 
     def split(self, widths: Sequence[int], room: int) -> list[list[int]]:
         """The columns of each part, so that parts fit in `room` wherever a single column does."""
@@ -74,6 +78,13 @@ class Notes:
 
 
 Block = Heading | Paragraph | Notes | Grid
+
+
+def tabulated(rows: Sequence[Sequence[str]], format: str, alignment: Sequence[str], **options: Any) -> str:
+    """Cells that are escaped already, in one of tabulate's formats. They stay as written: none is read as a number."""
+    from tabulate import tabulate  # it takes 40 ms to import, and most commands print no table
+
+    return tabulate(rows, tablefmt=format, colalign=alignment, disable_numparse=True, **options)
 
 
 def one_line(text: str) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from nlgbench.formats.document import Block, Grid, GridRow, Heading, Notes, Number, Paragraph, one_line
+from nlgbench.formats.document import Block, Grid, Heading, Notes, Number, Paragraph, one_line, tabulated
 
 _SIGNS = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
@@ -22,6 +22,7 @@ _SIGNS = str.maketrans(
         "−": "$-$",
         "±": r"$\pm$",
         "†": r"$\dagger$",
+        "‡": r"$\ddagger$",
         "↑": r"$\uparrow$",
         "↓": r"$\downarrow$",
         "≤": r"$\leq$",
@@ -73,14 +74,12 @@ def _table(grid: Grid, heading: str) -> str:
 
 
 def _tabular(grid: Grid, part: Sequence[int]) -> str:
-    def lines(rows: Sequence[GridRow]) -> list[str]:
-        return [" & ".join(_cell(row[index]) for index in part) + r" \\" for row in rows]
-
-    alignment = "".join("r" if grid.numeric(index) else "l" for index in part)
-    body = [r"\toprule", *lines([grid.header]), r"\midrule", *lines(grid.rows)]
+    header, *rows = ([_cell(row[index]) for index in part] for row in (grid.header, *grid.rows, *grid.controls))
+    # tabulate's own booktabs format would escape the cells a second time, so this one gets the rules put in.
+    begin, _, head, _, *body, _, end = tabulated(rows, "latex_raw", grid.alignment(part), headers=header).split("\n")
     if grid.controls:
-        body += [r"\midrule", rf"\multicolumn{{{len(part)}}}{{l}}{{\emph{{Controls}}}} \\", *lines(grid.controls)]
-    return "\n".join([rf"\begin{{tabular}}{{{alignment}}}", *body, r"\bottomrule", r"\end{tabular}"])
+        body.insert(len(grid.rows), rf"\midrule\multicolumn{{{len(part)}}}{{l}}{{\emph{{Controls}}}} \\")
+    return "\n".join([begin, r"\toprule", head, r"\midrule", *body, r"\bottomrule", end])
 
 
 def _cell(cell: str | Number) -> str:
@@ -88,8 +87,9 @@ def _cell(cell: str | Number) -> str:
         return escape(cell)
     text = escape(cell.text.replace("-", "−"))
     text = rf"\textbf{{{text}}}" if cell.top else text
-    marks = cell.marks.replace("†", r"\dagger")
-    return text + (rf"$^{{{marks}}}_{{\pm {cell.margin}}}$".replace("^{}", "") if cell.margin else "")
+    marks = cell.marks.replace("†", r"\dagger").replace("‡", r"\ddagger")
+    scripts = (f"^{{{marks}}}" if marks else "") + (rf"_{{\pm {cell.margin}}}" if cell.margin else "")
+    return f"{text}${scripts}$" if scripts else text
 
 
 def _width(cell: str | Number) -> int:

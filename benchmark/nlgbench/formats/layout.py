@@ -2,14 +2,53 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from itertools import groupby
 from math import isfinite
+from operator import attrgetter
 
-from nlgbench.api.board import FEWEST_CLUSTERS, LEVEL, Board, Cell, Entrant, MetricColumn
+from nlgbench.api.board import Board, Entrant, MetricColumn
 from nlgbench.api.data import Table
 from nlgbench.formats import wording
 from nlgbench.formats.document import Block, Grid, GridRow, Heading, Notes, Number, Paragraph
 from nlgbench.formats.wording import DASH, fixed
+
+_NOTHING = Number(None, DASH)
+
+
+def document_blocks(boards: Sequence[Board]) -> list[Block]:
+    """Each dataset's summary and then its boards, and at the end their signatures."""
+    blocks: list[Block] = []
+    for _, group in groupby(boards, attrgetter("dataset")):
+        own = list(group)
+        blocks += lead_blocks(own) + [block for board in own for block in board_blocks(board)]
+    return [*blocks, signature_grid(boards)] if boards else []
+
+
+def lead_blocks(boards: Sequence[Board], level: int = 2) -> list[Block]:
+    """One screen of answer for one dataset's boards; nothing where there is only one test set."""
+    if not (grid := lead_grid(boards)):
+        return []
+    main = _test_boards(boards)[0]
+    title = wording.labelled(f"{main.dataset} at a glance".strip(), main.synthetic)
+    return [Heading(title, level), Paragraph(wording.verdict(main), strong=True), grid]
+
+
+def lead_grid(boards: Sequence[Board]) -> Grid | None:
+    """The primary metric on every test set, and the metrics that ask whether a system reads its input."""
+    tests = _test_boards(boards)
+    if len(tests) < 2 or not tests[0].entrants:
+        return None
+    main, *others = tests
+    primary = main.column(main.primary)
+    others = [board for board in others if primary.name in (column.name for column in board.columns)]
+    asking = [column for column in main.columns if column.chance is not None and column is not primary]
+    parts = [board.test_set.removeprefix("test-") for board in others]
+    header = [wording.heading(primary), *(wording.heading(primary, part) for part in parts)]
+    scores = [_scores(board, primary) for board in (main, *others)] + [_scores(main, column) for column in asking]
+    sets = wording.listing([board.test_set for board in others], most=len(others)) if others else ""
+    scope = f"Columns are for test, except those named after {sets}. " if sets else ""
+    return _ranking(main, [*header, *map(wording.heading, asking)], scores, scope)
 
 
 def board_blocks(board: Board, level: int = 2) -> list[Block]:
@@ -32,35 +71,58 @@ def shown_columns(board: Board) -> list[MetricColumn]:
     return sorted(board.columns, key=lambda column: (column.name != board.primary, column.direction == "descriptive"))
 
 
+def _test_boards(boards: Sequence[Board]) -> list[Board]:
+    """The board of `test`, then those of the further test sets; none without the first."""
+    main = [board for board in boards if board.test_set == "test"][:1]
+    return main and main + [board for board in boards if board.test_set.startswith("test-")]
+
+
 def _score_grid(board: Board) -> Grid:
-    columns = shown_columns(board)
-    costs: dict[str, Callable[[Entrant], Number]] = {}
-    if any(len(entrant.seeds) > 1 for entrant in board.entrants):
-        costs["Seeds"] = lambda entrant: _amount(len(entrant.seeds), str)
-    if any(entrant.parameters for entrant in board.entrants):
-        costs["Parameters"] = lambda entrant: _amount(entrant.parameters, wording.magnitude)
-    if any(entrant.train_seconds for entrant in board.entrants):
-        costs["Training"] = lambda entrant: _amount(entrant.train_seconds, wording.duration)
+    columns, entrants = shown_columns(board), board.entrants
+    amounts = {}
+    if any(len(entrant.seeds) > 1 for entrant in entrants):
+        amounts["Seeds"] = {entrant.name: _amount(len(entrant.seeds), str) for entrant in entrants}
+    if any(entrant.samples > 1 for entrant in entrants):
+        amounts["Samples"] = {entrant.name: _amount(entrant.samples, str) for entrant in entrants}
+    if any(entrant.parameters for entrant in entrants):
+        amounts["Parameters"] = {entrant.name: _amount(entrant.parameters, wording.magnitude) for entrant in entrants}
+    if any(entrant.train_seconds for entrant in entrants):
+        amounts["Training"] = {entrant.name: _amount(entrant.train_seconds, wording.duration) for entrant in entrants}
+    header = [*map(wording.heading, columns), *amounts]
+    return _ranking(board, header, [*(_scores(board, column) for column in columns), *amounts.values()])
+
+
+def _ranking(board: Board, header: Sequence[str], columns: Sequence[Mapping[str, Number]], scope: str = "") -> Grid:
+    """The board's rows with their ranks, and then these columns, each of which gives numbers by the rows' names."""
 
     def row(entrant: Entrant) -> GridRow:
-        cells = board.systems[entrant.name]
-        rank = wording.rank_range(cells[board.primary].rank) if entrant.role == "system" else ""
-        scores = [_score(cells[column.name], column, board.leads(entrant.name, column.name)) for column in columns]
-        return [entrant.name, rank, *scores, *(cost(entrant) for cost in costs.values())]
+        rank = wording.rank_range(board.systems[entrant.name][board.primary].rank) if entrant.role == "system" else ""
+        return [entrant.name, rank, *(column.get(entrant.name, _NOTHING) for column in columns)]
 
+    marks = "".join(number.marks for column in columns for number in column.values())
     return Grid(
         title="",
-        header=["System", "Rank", *map(wording.heading, columns), *costs],
+        header=["System", "Rank", *header],
         rows=[row(entrant) for entrant in board.ranked],
         controls=[row(entrant) for entrant in board.controls],
-        note=f"{wording.size(board)} {wording.legend(board)}".strip(),
+        note=f"{scope}{wording.size(board)} {wording.legend(board, seeds_disagree='‡' in marks)}".strip(),
         keys=2,
     )
 
 
+def _scores(board: Board, column: MetricColumn) -> dict[str, Number]:
+    best, numbers = board.best(column.name), {}
+    for name, row in board.systems.items():
+        cell = row[column.name]
+        margin = fixed(cell.margin, column.decimals) if cell.margin else ""
+        marks = "*" * cell.beats_baseline + "†" * cell.beats_all + "‡" * cell.seeds_disagree
+        numbers[name] = Number(cell.score, fixed(cell.score, column.decimals), margin, marks, name in best)
+    return numbers
+
+
 def _notes(board: Board) -> list[str]:
     notes = ["The data is synthetic: these scores say nothing about real text."] if board.synthetic else []
-    notes += board.notes
+    notes += filter(None, [*board.notes, wording.disagreeing_seeds(board), wording.resolution(board)])
     if pretrained := [entrant.name for entrant in board.entrants if entrant.pretrained]:
         notes.append(f"Pretrained on other text, which may include this test set: {', '.join(pretrained)}.")
     submitted = [entrant.name for entrant in board.entrants if entrant.submitted]
@@ -113,9 +175,9 @@ def _swap_grid(board: Board) -> Grid:
 
     def cell(name: str, column: MetricColumn) -> Number:
         if not (drop := drops.get((name, column.name))):
-            return Number(None, DASH)
-        real = drop.p < LEVEL and board.clusters >= FEWEST_CLUSTERS and column.sign * drop.drop > 0
-        margin = fixed(drop.high - drop.drop, column.decimals)
+            return _NOTHING
+        real = board.significant(drop) and column.sign * drop.drop > 0
+        margin = fixed(drop.high - drop.drop, column.decimals) if drop.high > drop.drop else ""
         return Number(drop.drop, fixed(drop.drop, column.decimals), margin, "*" * real)
 
     def rows(entrants: Sequence[Entrant]) -> list[GridRow]:
@@ -124,20 +186,14 @@ def _swap_grid(board: Board) -> Grid:
 
     note = (
         "The score on the real inputs minus the score on exchanged ones. A system that ignores its input drops by 0. "
-        "* worse on exchanged inputs (p < 0.05, uncorrected)."
+        "* worse on exchanged inputs (p < 0.05, Holm-corrected)."
     )
     header = ["System", *map(wording.heading, columns)]
     return Grid("Swap test: drop in score", header, rows(board.ranked), rows(board.controls), note)
 
 
-def _score(cell: Cell, column: MetricColumn, top: bool) -> Number:
-    margin = "" if cell.score is None or cell.high is None else fixed(cell.high - cell.score, column.decimals)
-    marks = "*" * cell.beats_baseline + "†" * cell.beats_all
-    return Number(cell.score, fixed(cell.score, column.decimals), margin, marks, top)
-
-
 def _amount(value: float | None, word: Callable[[float], str]) -> Number:
-    return Number(value, word(value)) if value else Number(None, DASH)
+    return Number(value, word(value)) if value else _NOTHING
 
 
 def _decimals(column: Sequence[object]) -> int:
@@ -151,7 +207,7 @@ def _value(value: str | int | float | None, decimals: int) -> str | Number:
     if isinstance(value, str):
         return value
     if value is None or not isfinite(value):
-        return Number(None, DASH)
+        return _NOTHING
     if not isinstance(value, float):
         return Number(value, f"{value:,}")
     return Number(value, f"{value:.1e}" if value and not round(value, decimals) else f"{value:z,.{decimals}f}")

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from nlgbench.formats.document import Block, Grid, Heading, Notes, Number, Paragraph, one_line
+from nlgbench.formats.document import Block, Grid, Heading, Notes, Number, Paragraph, one_line, tabulated
 
 _SIGNS = {ord(sign): f"\\{sign}" for sign in "\\`*_[]|~$#"} | {ord("&"): "&amp;", ord("<"): "&lt;", ord(">"): "&gt;"}
 # What would start a list, a rule or a link with no other markup.
@@ -35,16 +35,10 @@ def _block(block: Block) -> str:
 
 def _table(grid: Grid) -> str:
     columns = range(len(grid.header))
-    lines = [_line(map(escape, grid.header)), _line("--:" if grid.numeric(index) else ":--" for index in columns)]
-    lines += [_line(map(_cell, row)) for row in grid.rows]
+    rows = [list(map(_cell, row)) for row in (*grid.rows, *grid.controls)]
     if grid.controls:
-        lines.append(_line("" if index else "*Controls*" for index in columns))
-        lines += [_line(map(_cell, row)) for row in grid.controls]
-    return "\n".join(lines)
-
-
-def _line(cells: Iterable[str]) -> str:
-    return f"| {' | '.join(cells)} |"
+        rows.insert(len(grid.rows), ["" if index else "*Controls*" for index in columns])
+    return tabulated(rows, "pipe", grid.alignment(columns), headers=list(map(escape, grid.header)))
 
 
 def _cell(cell: str | Number) -> str:

@@ -17,13 +17,8 @@ def to_json(value: object) -> str:
     return msgspec.json.format(_ENCODER.encode(value), indent=1).decode()
 
 
-def plain(value: object) -> Any:
-    """The value in JSON's types."""
-    return msgspec.json.decode(_ENCODER.encode(value))
-
-
 def board_to_dict(board: Board) -> dict[str, Any]:
-    return plain(board)
+    return msgspec.json.decode(_ENCODER.encode(board))
 
 
 def board_from_dict(stored: Mapping[str, Any]) -> Board:

@@ -5,11 +5,10 @@ from __future__ import annotations
 import shutil
 import textwrap
 from collections.abc import Sequence
-from itertools import zip_longest
 
 from rich.cells import cell_len
 
-from nlgbench.formats.document import Block, Grid, Heading, Notes, Number, Paragraph, one_line
+from nlgbench.formats.document import Block, Grid, Heading, Notes, Number, Paragraph, one_line, tabulated
 
 _GAP = "  "
 _PIPED_WIDTH = 120
@@ -48,31 +47,34 @@ def _wrap(text: str, width: int, bullet: str = "") -> list[str]:
 
 def _grid(grid: Grid, width: int) -> list[str]:
     columns = [_column(grid, index) for index in range(len(grid.header))]
-    widths = [max(map(cell_len, column)) for column in columns]
-    numeric = [grid.numeric(index) for index in range(len(columns))]
+    widths = [len(_GAP) + max(map(cell_len, column)) for column in columns]
+    rows: list[Sequence[str]] = list(zip(*columns, strict=True))
+    controls = rows[1 + len(grid.rows) :]
+    rows = rows[: 1 + len(grid.rows)]
     # A last column of words wraps in the room that is left, where that is enough to read.
-    left = width - sum(widths[:-1]) - len(_GAP) * (len(widths) - 1)
-    wraps = len(columns) > 1 and not numeric[-1] and 30 <= left < widths[-1]
-    if wraps:
-        widths[-1] = left
+    left = width - sum(widths[:-1])
+    if len(columns) > 1 and not grid.numeric(-1) and 30 <= left < widths[-1] - len(_GAP):
+        widths[-1] = left + len(_GAP)
+        rows[1:], controls = _wrapped(rows[1:], left), _wrapped(controls, left)
 
     lines: list[str] = []
-    for part in grid.split([size + len(_GAP) for size in widths], width + len(_GAP)):
-        rule = min(width, sum(widths[index] + len(_GAP) for index in part) - len(_GAP))
-        for row in range(1 + len(grid.rows) + len(grid.controls)):
-            if row == 0 and lines:
-                lines.append("")
-            if row == 1 + len(grid.rows):
-                lines.append("─ controls, not ranked ".ljust(rule, "─"))
-            cells = [[columns[index][row]] for index in part]
-            if wraps:
-                cells[-1] = _wrap(cells[-1][0], left)
-            for texts in zip_longest(*cells, fillvalue=""):
-                padded = (_pad(text, widths[index], numeric[index]) for text, index in zip(texts, part, strict=True))
-                lines.append(_GAP.join(padded))
-            if row == 0:
-                lines.append("─" * rule)
-    return lines
+    for part in grid.split(widths, width + len(_GAP)):
+        cells = [[row[index] for index in part] for row in (*rows, *controls)]
+        header, *body = tabulated(cells, "plain", grid.alignment(part), preserve_whitespace=True).split("\n")
+        rule = min(width, sum(widths[index] for index in part) - len(_GAP))
+        if controls:
+            body.insert(len(rows) - 1, "─ controls, not ranked ".ljust(rule, "─"))
+        lines += ["", header, "─" * rule, *body]
+    return lines[1:]
+
+
+def _wrapped(rows: Sequence[Sequence[str]], width: int) -> list[Sequence[str]]:
+    """Each row, followed by a row for each further line of its last cell."""
+    return [
+        [*([""] * len(first) if number else first), line]
+        for *first, last in rows
+        for number, line in enumerate(_wrap(last, width) or [""])
+    ]
 
 
 def _column(grid: Grid, index: int) -> list[str]:
@@ -89,8 +91,3 @@ def _column(grid: Grid, index: int) -> list[str]:
         return f"{cell.text}{margin}{cell.marks:<{marks}}"
 
     return [one_line(grid.header[index]) + " " * marks, *map(text, cells)]
-
-
-def _pad(text: str, width: int, right: bool) -> str:
-    room = " " * (width - cell_len(text))
-    return room + text if right else text + room

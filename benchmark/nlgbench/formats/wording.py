@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from math import floor, log10
 
 from nlgbench.api.board import FEWEST_CLUSTERS, Board, MetricColumn
 
@@ -38,8 +39,8 @@ def rank_range(rank: tuple[int, int] | None) -> str:
     return str(rank[0]) if rank[0] == rank[1] else f"{rank[0]}{DASH}{rank[1]}"
 
 
-def heading(column: MetricColumn) -> str:
-    return column.label + _ARROWS[column.direction]
+def heading(column: MetricColumn, test_set: str = "") -> str:
+    return f"{column.label} {test_set}".rstrip() + _ARROWS[column.direction]
 
 
 def title(board: Board) -> str:
@@ -88,29 +89,65 @@ def verdict(board: Board) -> str:
     lead = f"{listing(level)} {'lead' if level[1:] else 'leads'} on {column.label} with {score}"
     if board.clusters < FEWEST_CLUSTERS:
         return f"{lead}, but there are too few {board.cluster_name} to tell whether the lead is real."
-    pairs = {name: board.pair(column.name, leader, name) for name in rest}
-    if best.beats_all and (pair := pairs[rest[0]]):
+    pairs = board.pairs_of(column.name, leader)
+    if best.beats_all and (pair := pairs.get(rest[0])):
         gap = fixed(abs(pair.difference), column.decimals)
         scope = " for these outputs" if len(board.ranked[0].seeds) < 2 else ""
         return (
             f"{lead}, and the lead is real{scope}: it is significantly better than every other system, "
             f"and {gap} ahead of {rest[0]} ({p_value(pair.p_holm)})."
         )
-    close = [name for name, pair in pairs.items() if name not in level and not (pair and board.significant(pair))]
+    close = [name for name in rest if name not in level and not (name in pairs and board.significant(pairs[name]))]
     if not close:
         return f"{lead}, in a tie."
     subject = f"{level[0]} is" if level[1:] else "it is"
     return f"{lead}, but the lead may be chance: {subject} not significantly better than {listing(close)}."
 
 
-def legend(board: Board) -> str:
+def resolution(board: Board) -> str:
+    """The smallest difference that the board would detect, where its doubt comes from, and what would narrow it."""
+    if not (found := board.resolution):
+        return ""
+    column, items = board.column(board.primary), f"the choice of {board.cluster_name}"
+    smallest = fixed(found.detectable, max(column.decimals, 1 - floor(log10(found.detectable))))
+    seen = f"Between two systems, this board would detect a difference of {smallest} on {column.label} four times in five."
+    sources = [
+        (found.items, items, f"More {board.cluster_name}"),
+        (found.samples, "sampling", "More samples (--samples)"),
+        (found.seeds, "the seeds", "More seeds (--seeds)"),
+    ]
+    known = [(share, source, remedy) for share, source, remedy in sources if share is not None]
+    if len(known) == 1:
+        return f"{seen} The doubt that it measures is all from {items}: four times as many would halve it."
+    shares = listing([f"{share:.0%} from {source}" for share, source, _ in known])
+    unknown = " With one seed, what the seeds add is unknown." * (found.seeds is None)
+    return f"{seen} Of the variance, {shares.replace('%', '% comes', 1)}. {max(known)[2]} would help most.{unknown}"
+
+
+def disagreeing_seeds(board: Board) -> str:
+    """The rows whose seeds disagree, each with their range on the primary metric or else on the first that shows it."""
+    columns = sorted(board.columns, key=lambda column: column.name != board.primary)
+    ranges = []
+    for name, row in board.systems.items():
+        if column := next((column for column in columns if row[column.name].seeds_disagree), None):
+            scores = row[column.name].seed_scores
+            lowest, highest = (fixed(score, column.decimals) for score in (min(scores), max(scores)))
+            ranges.append(f"{name} ({column.label} from {lowest} to {highest})")
+    return f"The seeds disagree widely for {listing(ranges, most=12)}." if ranges else ""
+
+
+def legend(board: Board, seeds_disagree: bool = False) -> str:
     """What the signs in a board's table mean."""
-    cells = [cell for row in board.systems.values() for cell in row.values()]
-    parts = ["± gives the 95% interval."] if any(cell.high is not None for cell in cells) else []
+    rows, columns = board.systems.values(), board.columns
+    has_margins = any(cell.margin for row in rows for cell in row.values())
+    cut = any(row[c.name].margin and {row[c.name].low, row[c.name].high} & set(c.bounds) for row in rows for c in columns)
+    parts = [f"± gives the 95% interval{', which ends at the bounds of its metric' * cut}."] if has_margins else []
     if board.clusters >= FEWEST_CLUSTERS and len(board.ranked) > 1:
         star = f"* better than the baseline, {board.baseline}; " if board.baseline else ""
         parts.append(f"Marks: {star}† better than all others (p < 0.05, Holm-corrected).")
         parts.append(f"Rank is the range of places on {board.column(board.primary).label} that the tests leave open.")
+    if seeds_disagree:
+        parts.append("‡ The seeds disagree: they make the interval over twice as wide as the items alone would.")
     return " ".join(parts)
 
 

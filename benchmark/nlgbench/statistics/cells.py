@@ -32,7 +32,7 @@ def with_intervals(
     tests = t_tests_against(list(estimates.values()), null, clusters)
     names = np.array(list(estimates), dtype=object)[tests.a].tolist()
     of_items = t_quantile(np.full(len(names), clusters - 1), 1 - LEVEL / 2) * np.sqrt(tests.resampled)
-    disagree = (tests.margin > _SEEDS_DISAGREE * of_items).tolist()
+    disagree = ((tests.margin > _SEEDS_DISAGREE * of_items) & (column.direction != "descriptive")).tolist()
     p_holm = _corrected(names, tests.p, controls)
     lowest, highest = column.limits
 

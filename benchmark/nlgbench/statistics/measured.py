@@ -58,6 +58,7 @@ class Scorer:
             chance=metric.chance,
             description=metric.description,
             bounds=metric.bounds,
+            note=metric.note,
         )
         return cls(column, metric.score if isinstance(metric, CountMetric) else None)
 

@@ -12,6 +12,7 @@ _GAIN = "input_gain"
 
 
 def notes(board: Board, ranked: Sequence[Measured]) -> Iterator[str]:
+    yield from dict.fromkeys(column.note for column in board.columns if column.note)
     if board.clusters < FEWEST_CLUSTERS:
         yield (
             f"No marks are given and no ranks are separated: a test needs at least {FEWEST_CLUSTERS} "
