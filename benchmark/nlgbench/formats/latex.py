@@ -74,9 +74,9 @@ def _table(grid: Grid, heading: str) -> str:
 
 
 def _tabular(grid: Grid, part: Sequence[int]) -> str:
-    header, *rows = ([_cell(row[index]) for index in part] for row in (grid.header, *grid.rows, *grid.controls))
-    # tabulate's own booktabs format would escape the cells a second time, so this one gets the rules put in.
-    begin, _, head, _, *body, _, end = tabulated(rows, "latex_raw", grid.alignment(part), headers=header).split("\n")
+    rows = [[_cell(row[index]) for index in part] for row in (grid.header, *grid.rows, *grid.controls)]
+    # tabulate's own booktabs format would escape the cells a second time, so these lines get the rules put in.
+    begin, _, head, *body, _, end = tabulated(rows, "latex_raw", grid.alignment(part)).split("\n")
     if grid.controls:
         body.insert(len(grid.rows), rf"\midrule\multicolumn{{{len(part)}}}{{l}}{{\emph{{Controls}}}} \\")
     return "\n".join([begin, r"\toprule", head, r"\midrule", *body, r"\bottomrule", end])

@@ -110,7 +110,9 @@ def resolution(board: Board) -> str:
         return ""
     column, items = board.column(board.primary), f"the choice of {board.cluster_name}"
     smallest = fixed(found.detectable, max(column.decimals, 1 - floor(log10(found.detectable))))
-    seen = f"Between two systems, this board would detect a difference of {smallest} on {column.label} four times in five."
+    seen = (
+        f"Between two systems, this board would detect a difference of {smallest} on {column.label} four times in five."
+    )
     sources = [
         (found.items, items, f"More {board.cluster_name}"),
         (found.samples, "sampling", "More samples (--samples)"),
@@ -140,7 +142,9 @@ def legend(board: Board, seeds_disagree: bool = False) -> str:
     """What the signs in a board's table mean."""
     rows, columns = board.systems.values(), board.columns
     has_margins = any(cell.margin for row in rows for cell in row.values())
-    cut = any(row[c.name].margin and {row[c.name].low, row[c.name].high} & set(c.bounds) for row in rows for c in columns)
+    cut = any(
+        row[c.name].margin and {row[c.name].low, row[c.name].high} & set(c.bounds) for row in rows for c in columns
+    )
     parts = [f"± gives the 95% interval{', which ends at the bounds of its metric' * cut}."] if has_margins else []
     if board.clusters >= FEWEST_CLUSTERS and len(board.ranked) > 1:
         star = f"* better than the baseline, {board.baseline}; " if board.baseline else ""

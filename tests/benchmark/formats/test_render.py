@@ -145,6 +145,7 @@ def test_control_codes_and_line_ends_in_a_name_go_no_further(format):
 
 def test_latex_escapes_what_it_would_run():
     text = render_table(Table("5%", ["a_b"], [[r"\input{x} & $#~^"], ["[1]"]]), "latex")
+    text = " ".join(text.split())
     assert r"a\_b \\" in text and r"\caption{5\%.}" in text and r"{[}1{]} \\" in text
     assert r"\textbackslash{}input\{x\} \& \$\#\textasciitilde{}\textasciicircum{} \\" in text
 
@@ -203,4 +204,4 @@ def test_signatures_that_differ_name_a_whole_dataset_once_and_else_its_boards(bo
     text = render(
         [replace(board, dataset=d, test_set=t, signature=s, synthetic=False) for d, t, s in places], "markdown"
     )
-    assert text.endswith("| Statistics (a, b / test) | one |\n| Statistics (b / dev) | other |")
+    assert shown_text(text)[0][-4:] == ["Statistics (a, b / test)", "one", "Statistics (b / dev)", "other"]

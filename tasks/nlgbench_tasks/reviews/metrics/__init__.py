@@ -1,1 +1,1 @@
-"""The metrics that only the review task has."""
+"""The metrics that the review task brings."""

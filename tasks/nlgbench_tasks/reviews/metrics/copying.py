@@ -1,6 +1,5 @@
-"""How much of the output was there already: in the description, or among the training reviews."""
+"""How much of an output was there already: in the input, among the training reviews, or earlier in the output."""
 
-import re
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -10,10 +9,9 @@ from nlgbench import Array, CountMetric, TestSet, ratio
 from nlgbench.text.tokens import ngrams
 from nlgbench_tasks.reviews.metrics import needs
 from nlgbench_tasks.reviews.metrics.training import HASHES, hashes
-from nlgbench_tasks.reviews.normalising import normalise
+from nlgbench_tasks.reviews.metrics.words import Sources, plain_words
 
 _RUN = 4
-_HAS_LETTER = re.compile(r"[^\W_]").search
 
 
 class _Share(CountMetric):
@@ -22,40 +20,42 @@ class _Share(CountMetric):
     direction = "descriptive"
     decimals = 1
     tasks = ()
+    bounds = (0.0, 100.0)
 
     def score(self, totals: Array) -> Array:
         return 100 * ratio(totals[..., 0], totals[..., 1])
 
 
 class Copied(_Share):
-    """The per cent of the outputs' words that stand in a run of four words which their description has too."""
-
     name = "copied"
     label = "Copied"
-    signature = f"order:{_RUN}|punctuation:no|case:lower"
+    description = "The per cent of the outputs' words that stand in a run of four words which their input has too."
 
     def __init__(self, test_set: TestSet) -> None:
         super().__init__(test_set)
-        self.descriptions = needs.field(self, "description")
+        self.sources = Sources(self, "description")
+
+    @property
+    def signature(self) -> str:
+        return f"order:{_RUN}|punctuation:no|case:lower" + "|text:input" * (not self.sources.are_reviews)
 
     @cached_property
     def _runs(self) -> dict[str, set[tuple[str, ...]]]:
-        return {text: set(ngrams(_words(normalise(text)), _RUN)) for text in set(self.descriptions)}
+        return {text: set(ngrams(self.sources.words(text), _RUN)) for text in set(self.sources.texts)}
 
     def counts(self, outputs: Sequence[str]) -> Array:
         rows = []
-        for output, description in zip(outputs, self.descriptions, strict=True):
-            words, known = _words(output if self.test_set.tokenised else normalise(output)), self._runs[description]
+        for output, source in zip(outputs, self.sources.texts, strict=True):
+            words, known = self.sources.words(output), self._runs[source]
             starts = [start for start, run in enumerate(ngrams(words, _RUN)) if run in known]
             rows.append((len({start + step for start in starts for step in range(_RUN)}), len(words)))
         return np.array(rows, dtype=np.float64)
 
 
 class Repeated(_Share):
-    """The per cent of outputs that are a training review, token for token."""
-
     name = "repeated"
-    label = "Repeated"
+    label = "From training"
+    description = "The per cent of outputs that are a training review, token for token."
     signature = "match:whole|case:lower"
 
     def __init__(self, test_set: TestSet) -> None:
@@ -68,6 +68,20 @@ class Repeated(_Share):
         return np.column_stack([repeats, np.ones(len(outputs))])
 
 
-def _words(text: str) -> list[str]:
-    # Without punctuation, so that a moved comma does not hide a copy.
-    return [token for token in text.split() if token.isalpha() or _HAS_LETTER(token)]
+class Repetition(_Share):
+    name = "repetition"
+    label = "Self-repetition"
+    description = (
+        "The per cent of the outputs' words that repeat the word before, or end a run of four words which the same "
+        "output has already had."
+    )
+    signature = f"order:{_RUN}|doubled-words:yes|punctuation:no|case:lower"
+
+    def counts(self, outputs: Sequence[str]) -> Array:
+        return np.array([(_repeats(words), len(words)) for words in map(plain_words, outputs)], dtype=np.float64)
+
+
+def _repeats(words: Sequence[str]) -> int:
+    first_end: dict[tuple[str, ...], int] = {}
+    again = {end for end, run in enumerate(ngrams(words, _RUN), _RUN - 1) if first_end.setdefault(run, end) < end}
+    return len(again | {end for end in range(1, len(words)) if words[end] == words[end - 1]})

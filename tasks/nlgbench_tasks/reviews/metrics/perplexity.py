@@ -13,6 +13,8 @@ class Perplexity(CountMetric):
 
     name = "perplexity"
     label = "Perplexity"
+    description = "How surprising the outputs are to a 5-gram model of the training reviews, for each token."
+    bounds = (1.0, None)
     direction = "descriptive"
     tasks = ()
     signature = "model:kneser-ney|order:5|per:token"

@@ -16,6 +16,7 @@ _SPACE_BEFORE_TAIL = re.compile(r" (?=(?:n't|'(?:s|d|m|re|ve|ll)|[.,!?;:)]+)(?!\
 
 class _Vader(Metric):
     tasks = ()
+    bounds = (-1.0, 1.0)
 
     @property
     def signature(self) -> str:
@@ -28,10 +29,9 @@ class _Vader(Metric):
 
 
 class Sentiment(_Vader, MeanMetric):
-    """The mean compound score, from −1 (most negative) to 1."""
-
     name = "sentiment"
     label = "Sentiment"
+    description = "The outputs' mean sentiment by VADER, from −1 (most negative) to 1."
     direction = "descriptive"
 
     def item(self, output: str, input: Input, references: Sequence[str]) -> float:
@@ -39,10 +39,12 @@ class Sentiment(_Vader, MeanMetric):
 
 
 class SentimentCorrelation(_Vader, CorpusMetric):
-    """Spearman's correlation of the compound scores with the ratings. It is undefined where either never varies."""
-
     name = "sentiment_correlation"
     label = "Rating ρ"
+    description = (
+        "Spearman's correlation of the outputs' sentiment with the ratings that were asked for. "
+        "It is undefined where either never varies."
+    )
 
     def __init__(self, test_set: TestSet) -> None:
         super().__init__(test_set)

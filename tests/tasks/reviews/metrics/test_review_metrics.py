@@ -6,14 +6,16 @@ from random import Random
 import kenlm
 import numpy as np
 import pytest
+from scipy import stats
 from sklearn.feature_extraction.text import TfidfVectorizer
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from nlgbench import Inapplicable, Input, TestSet
 from nlgbench.api.board import Entrant
+from nlgbench.formats import render
 from nlgbench.statistics import Measured, compare
 from nlgbench_tasks.reviews.kneser_ney import estimate
-from nlgbench_tasks.reviews.metrics.copying import Copied, Repeated
+from nlgbench_tasks.reviews.metrics.copying import Copied, Repeated, Repetition
 from nlgbench_tasks.reviews.metrics.perplexity import Perplexity
 from nlgbench_tasks.reviews.metrics.sentiment import Sentiment, SentimentCorrelation
 from nlgbench_tasks.reviews.metrics.specificity import Specificity
@@ -21,6 +23,7 @@ from nlgbench_tasks.reviews.metrics.training import perplexities, record_trainin
 from nlgbench_tasks.reviews.normalising import normalise
 
 TRAINING = ["a good book .", "a good read .", "i read it <num> times .", "not a good book ."]
+WORDS = [first + second for first in "bcdfgh" for second in "abcdefghij"]
 
 
 def items(files=None, **fields):
@@ -31,12 +34,20 @@ def items(files=None, **fields):
     return TestSet(inputs, [["a"]] * len(inputs), tokenised=True, files=files)
 
 
+def reviews(descriptions):
+    return items(product_id=descriptions, description=descriptions, keywords=descriptions)
+
+
+def texts(*inputs):
+    return TestSet([Input(text, text, {"keywords": "a field of the user's"}) for text in inputs], [["a"]] * len(inputs))
+
+
 def score(metric, outputs):
     return float(metric.score(metric.counts(outputs).sum(axis=0)))
 
 
 def random_text(random, length):
-    return " ".join(random.choices([f"w{n}" for n in range(60)], [1 / n for n in range(1, 61)], k=length))
+    return " ".join(random.choices(WORDS, [1 / n for n in range(1, 61)], k=length))
 
 
 def test_perplexity_is_kenlms_over_all_tokens_and_ends(tmp_path):
@@ -74,7 +85,7 @@ def test_repeated_counts_whole_training_reviews_only(tmp_path):
     ],
 )
 def test_copied_counts_words_inside_the_descriptions_4_grams(output, copied, words):
-    metric = Copied(items(description=["It’s a Tale of 2 Cities, told in verse."]))
+    metric = Copied(reviews(["It’s a Tale of 2 Cities, told in verse."]))
     assert metric.counts([output]).tolist() == [[copied, words]]
 
 
@@ -101,9 +112,12 @@ def test_sentiment_correlation_is_spearmans():
 
 
 def test_specificity_counts_wins_and_half_of_the_ties():
-    metric = Specificity(items(keywords=["mint chip", "mint chip", "dark fudge", "lemon"]))
+    metric = Specificity(reviews(["mint chip", "mint chip", "dark fudge", "lemon"]))
     counts = metric.counts(["mint !", "fudge", "nice", "lemon and mint"])
-    assert counts.tolist() == [[2, 2], [0.5, 2], [1.5, 3], [3, 3]]
+    assert counts[:, :2].tolist() == [[2, 2], [0.5, 2], [1.5, 3], [3, 3]]
+    assert metric.score(counts).tolist() == [100, 25, 50, 100]
+    # Against the four items 1.5, 1.5, 2 and 2 contests are won, where the rate over all is 0.7.
+    assert counts[:, 2] == pytest.approx([1.5 - 1.4, 1.5 - 1.4, 2 - 2.1, 2 - 2.1])
 
 
 def test_specificity_equals_comparing_every_pair():
@@ -114,27 +128,72 @@ def test_specificity_equals_comparing_every_pair():
     vectoriser = TfidfVectorizer().fit(descriptions)
     cosines = (vectoriser.transform(outputs) @ vectoriser.transform(descriptions).T).toarray().round(10)
     results = [(1 + np.sign(cosines[i, p] - cosines[i, q])) / 2 for i, p in enumerate(own) for q in own if q != p]
-    metric = Specificity(items(keywords=[descriptions[p] for p in own]))
+    metric = Specificity(reviews([descriptions[p] for p in own]))
     assert score(metric, outputs) == pytest.approx(100 * np.mean(results))
 
 
 def test_a_fixed_text_scores_chance_even_where_it_suits_the_products_with_most_items():
     keywords = ["good book"] * 5 + ["good tea"] * 2 + ["lamp", "rug"]
-    assert score(Specificity(items(keywords=keywords)), ["a good book"] * 9) == 50
+    assert score(Specificity(reviews(keywords)), ["a good book"] * 9) == 50
 
 
-def test_outputs_that_ignore_the_input_are_rarely_called_specific():
+def test_a_fixed_text_has_no_doubt_about_its_specificity():
     random = Random(0)
     keywords = [text for _ in range(25) for text in [random_text(random, 15)] * random.randint(1, 4)]
-    metric = Specificity(items(keywords=keywords))
-    fired = 0
-    for _ in range(200):
-        # One text for each product, so that its items move together.
-        texts = {description: random_text(random, 15) for description in dict.fromkeys(keywords)}
-        row = Measured(Entrant("blind"), {"specificity": [metric.counts([texts[k] for k in keywords])]})
-        board = compare([metric], [row], keywords, primary="specificity", resamples=100)
-        fired += board.systems["blind"]["specificity"].p_chance < 0.05
-    assert fired <= 0.065 * 200
+    metric = Specificity(reviews(keywords))
+    row = Measured(Entrant("constant"), {"specificity": [metric.counts([random_text(random, 15)] * len(keywords))]})
+    board = compare([metric], [row], keywords, primary="specificity")
+    cell = board.systems["constant"]["specificity"]
+    assert (cell.low, cell.score, cell.high, cell.p_chance) == (50, 50, 50, 1)
+    assert "±" not in render([board], "markdown")
+
+
+def test_specificitys_interval_is_the_jackknifes_with_each_product_left_out_as_owner_and_rival():
+    random = Random(1)
+    keywords = [random_text(random, 12) for _ in range(150)]
+    outputs = [f"{random_text(random, 12)} {text[:2]}" for text in keywords]
+    vectoriser = TfidfVectorizer().fit(keywords)
+    cosines = (vectoriser.transform(outputs) @ vectoriser.transform(keywords).T).toarray().round(10)
+    won = np.sign(cosines.diagonal()[:, None] - cosines) / 2
+    without = 100 * (won.sum() - won.sum(axis=0) - won.sum(axis=1)) / (149 * 148)
+    metric = Specificity(reviews(keywords))
+    row = Measured(Entrant("a"), {"specificity": [metric.counts(outputs)]})
+    cell = compare([metric], [row], keywords, primary="specificity", resamples=10_000).systems["a"]["specificity"]
+    assert cell.margin == pytest.approx(stats.t.ppf(0.975, 149) * (149 * without.var()) ** 0.5, rel=0.03)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "outputs"),
+    [
+        (["name[Zizzi], eatType[pub]", "name[Cotto], eatType[pub]"], ["Try ZIZZI!", "It's “Cotto”."]),
+        (["Nie_Haisheng | born | 1964", "Nie_Haisheng | born | 1972"], ["Born in 1964.", "Born (1972)."]),
+        (["今天下雨", "明天刮风"], ["雨很大。", "风很大。"]),
+        (["किताब", "कुतुब"], ["यह किताब है।", "यह कुतुब है।"]),
+    ],
+)
+def test_specificity_reads_any_tasks_inputs_in_cased_untokenised_text(inputs, outputs):
+    metric = Specificity(texts(*inputs))
+    assert (score(metric, outputs), score(metric, outputs[::-1])) == (100, 0)
+
+
+def test_copied_reads_any_tasks_inputs_in_cased_untokenised_text():
+    metric = Copied(texts("The Mill opened in 1964, by the river.", "The Mill opened in 1964."))
+    assert metric.counts(["Yes: THE MILL, opened in 1964!", "Mill opened in 1972"]).tolist() == [[5, 6], [0, 4]]
+
+
+@pytest.mark.parametrize(
+    ("output", "repeats", "words"),
+    [
+        ("mint mint mint", 2, 3),
+        ("Mint, mint! " * 25, 49, 50),
+        ("i love this one . i love this one so . i love it", 1, 12),
+        ("so good " * 10, 15, 20),
+        ("the best of the best", 0, 5),
+        ("", 0, 0),
+    ],
+)
+def test_repetition_counts_doubled_words_and_the_ends_of_runs_that_come_again(output, repeats, words):
+    assert Repetition(texts("")).counts([output]).tolist() == [[repeats, words]]
 
 
 @pytest.mark.parametrize("metric", [Perplexity, Repeated, Copied, Specificity, SentimentCorrelation])
@@ -145,8 +204,8 @@ def test_a_metric_without_its_fields_or_files_does_not_apply(metric, tmp_path):
 
 
 def test_specificity_does_not_apply_to_one_product():
-    with pytest.raises(Inapplicable, match="two products"):
-        Specificity(items(keywords=["mint", "mint"]))
+    with pytest.raises(Inapplicable, match="two inputs"):
+        Specificity(reviews(["mint", "mint"]))
 
 
 def test_listing_the_metrics_loads_no_slow_library():
