@@ -10,8 +10,9 @@ NUMBER = "[number]"
 _DOUBLE_QUOTED = re.compile(r'" ([^"]+?) "(?!\S)')
 _SINGLE_QUOTED = re.compile(r"(?<!\S)' (.{1,80}?) '(?!\S)")
 _INITIALS = re.compile(r"(?<!\S)(?:[a-z] \. )+[a-z] \.(?!\S)")
-_STRAY_SPACE = re.compile(r" (?=[./]|n't\b|'(?:s|re|ve|ll|d|m)\b)|(?<=[£€/]) ")
-_SENTENCE_START = re.compile(r"""(?:^|[!?]["')]* |(?<!\.)(?<!\.[a-z])\.["')]* )["'(]*[^\W\d_]""")
+_STRAY_SPACE = re.compile(r" (?=\.+(?!\w)|/|n't\b|'(?:s|re|ve|ll|d|m)\b)|(?<=[£€/]) ")
+_FULL_STOP = r"\.(?<!\.\.)(?<!\.[a-z]\.)(?<!\b(?:jr|sr|vs)\.)(?<!\b(?:inc|ltd)\.)"
+_SENTENCE_START = re.compile(rf"""(?:^|(?:[!?]|{_FULL_STOP})["')]* )["'(]*[^\W\d_]""")
 _PRONOUN = re.compile(r"i(?<![\w-]i)(?![\w-]|\.\w)")
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -33,12 +33,15 @@ def human_tables(board: Board, results: Results) -> tuple[list[Table], list[str]
     basis = [
         sha256(path.read_bytes()).hexdigest() for path in (store.path, *sorted(Path(__file__).parent.glob("*.py")))
     ]
-    key = fingerprint(basis, results.revision, [e.name for e in board.entrants], [c.name for c in board.columns])
+    shown = [[entrant.name for entrant in board.entrants], [column.name for column in board.columns]]
+    key = fingerprint(basis, results.revision, shown, sorted(store.excluded()))
     path = store.path.with_name(f"board-{board.test_set}.json")
     with suppress(OSError, msgspec.DecodeError):
         if (cached := msgspec.json.decode(path.read_bytes(), type=_Cached)).key == key:
             return cached.tables, cached.notes
-    tables, notes = _summarise(store.ratings(board.test_set), board, results)
+    if not (ratings := store.ratings(board.test_set)):
+        return [], []
+    tables, notes = summarise(ratings, store.excluded(), results.items(board.test_set), board)
     with suppress(OSError):  # a workspace that cannot be written to can still be shown
         write_whole(path, msgspec.json.encode(_Cached(key, tables, notes)))
     return tables, notes
@@ -64,14 +67,16 @@ def current(ratings: Sequence[Rating], items: Items) -> tuple[list[Rating], list
     return [r for r in ratings if r.system not in absent and (r.system, r.batch) not in changed], notes
 
 
-def _summarise(ratings: Sequence[Rating], board: Board, results: Results) -> tuple[list[Table], list[str]]:
-    if not ratings:
-        return [], []
+def summarise(
+    ratings: Sequence[Rating], excluded: Set[str], items: Items, board: Board | None = None
+) -> tuple[list[Table], list[str]]:
+    """A table for each criterion and, given the board, one of its metrics' correlations with them. Then the notes."""
     from nlgbench_leaderboard.human.correlation import correlations
     from nlgbench_leaderboard.human.ranking import by_criterion, rank_systems
 
-    items = results.items(board.test_set)
-    ratings, notes = current(ratings, items)
-    judged = [(group, rank_systems(group)) for group in by_criterion(ratings)]
+    counted, notes = current([rating for rating in ratings if rating.rater not in excluded], items)
+    if absent := excluded & {rating.rater for rating in ratings}:
+        notes.append(f"Raters whose ratings were excluded: {len(absent)}.")
+    judged = [(group, rank_systems(group)) for group in by_criterion(counted)]
     tables = [ranking.table() for _, ranking in judged]
-    return [*tables, correlations(judged, board, items)] if judged else [], notes
+    return [*tables, correlations(judged, board, items)] if judged and board else tables, notes

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.stats import spearmanr
 
 from nlgbench import Array, Board, Items, Table
-from nlgbench_leaderboard.human.ranking import Ranking, comparable, numbered
+from nlgbench_leaderboard.human.ranking import Ranking, comparable, group_means, numbered
 from nlgbench_leaderboard.human.ratings import Rating
 
 #: With fewer points than this, even a perfect rank correlation comes by chance more than one time in twenty.
@@ -21,18 +21,19 @@ def correlations(judged: Sequence[tuple[Sequence[Rating], Ranking]], board: Boar
         twice = sum(other.criterion == ranking.criterion for _, other in judged) > 1
         name = f"{ranking.criterion} ({ranking.scale})" if twice else ranking.criterion
         header += [f"{name}: systems", f"{name}: outputs"]
-        by_system = np.array([s.mean if s.trueskill is None else s.trueskill for s in ranking.systems])
+        systems = [s for s in ranking.systems if s.strength is not None] or ranking.systems
+        by_system = np.array([s.mean if s.strength is None else s.strength for s in systems])
         keys = [(rating.system, position[rating.item]) for rating in ratings]
-        outputs = numbered(keys)
-        by_output = np.bincount(outputs, comparable(ratings)) / np.bincount(outputs)
+        by_output = group_means(comparable(ratings), numbered(keys))
         for row, column in zip(rows, board.columns, strict=True):
-            scores = [board.systems[s.system][column.name].score for s in ranking.systems]
+            scores = [board.systems[s.system][column.name].score for s in systems]
             own = {system: metrics[column.name] for system, metrics in items.scores.items() if column.name in metrics}
             each = [own[system][at] if system in own else None for system, at in dict.fromkeys(keys)]
             row += [spearman(np.array(scores, float), by_system), spearman(np.array(each, float), by_output)]
     note = (
-        "Spearman's ρ. Over systems, the board's score against TrueSkill; over outputs, each one's own score against "
-        f"its mean rating. A metric where lower is better should be negative. It needs {FEWEST_POINTS} points."
+        "Spearman's ρ. Over systems, the board's score against TrueSkill or z; over outputs, each one's own score "
+        f"against its mean rating. A metric where lower is better should be negative. "
+        f"It needs {FEWEST_POINTS} points."
     )
     return Table("Metrics against human ratings", header, rows, note)
 

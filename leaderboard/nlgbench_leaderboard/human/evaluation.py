@@ -3,20 +3,25 @@
 from __future__ import annotations
 
 import logging
+import shlex
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import nlgbench
-from nlgbench import BenchError, Board, Results, Table, unknown
+from nlgbench import BenchError, Items, Results, Table, unknown
 from nlgbench.files import UTF8
+from nlgbench.tables import folded
 from nlgbench_leaderboard.human import sheets
-from nlgbench_leaderboard.human.board_tables import current, human_tables
+from nlgbench_leaderboard.human.board_tables import current, human_tables, summarise
 from nlgbench_leaderboard.human.ranking import Ranking, by_criterion, rank_systems
-from nlgbench_leaderboard.human.ratings import LIKERT_POINTS, Rating, as_read
+from nlgbench_leaderboard.human.ratings import LIKERT_POINTS, Rating, as_read, rater_name
+from nlgbench_leaderboard.human.selection import Selection, last_answers, with_raters
 from nlgbench_leaderboard.human.server import RatingServer
 from nlgbench_leaderboard.human.store import Store
 from nlgbench_leaderboard.human.study import Design, Study, plan
+from nlgbench_leaderboard.human.webnlg import read_webnlg
 
 log = logging.getLogger("nlgbench")
 
@@ -33,24 +38,34 @@ class Reading:
     rater: str | None = None
     encoding: str = UTF8
 
-    def named(self, path: Path, points: int) -> list[Rating]:
+    def ratings(self, path: Path, points: int) -> list[Rating] | None:
+        """Those of a file that names its systems; None for a blind sheet."""
+        if (ratings := read_webnlg(path, self.encoding)) is not None:
+            return [r for r in ratings if not self.criteria or r.criterion in map(str.lower, self.criteria)]
+        if sheets.is_blind(path, self.encoding):
+            return None
         return _some(sheets.read_named(path, **vars(self), points=points), path)
 
 
 def rank_files(
-    files: Sequence[Path | str], reading: Reading | None = None, *, without: Sequence[str] = (), seed: int = 0
+    files: Sequence[Path | str],
+    reading: Reading | None = None,
+    *,
+    study: str | None = None,
+    without: Sequence[str] = (),
+    without_raters: Sequence[str] = (),
+    seed: int = 0,
 ) -> list[Ranking]:
     """Rank the systems in these files, with no workspace. Screens that show a system in `without` are left out."""
-    # As in a workspace, a rater's second answer replaces the first.
-    read = (rating for file in files for rating in (reading or Reading()).named(Path(file), MOST_POINTS))
-    ratings = list({rating.question: rating for rating in read}.values())
-    systems = {rating.system for rating in ratings}
-    for name in set(without) - systems:
-        raise unknown("rated system", name, systems)
-    dropped = {r.comparison for r in ratings if r.system in without and r.scale == "magnitude"}
-    if not (kept := [r for r in ratings if r.system not in without and r.comparison not in dropped]):
-        raise BenchError(f"no rating is left without {', '.join(without)}.")
-    return [rank_systems(group, seed) for group in by_criterion(kept)]
+    reading, read = reading or Reading(), []
+    for path in _paths(files):
+        if (found := reading.ratings(path, MOST_POINTS)) is None:
+            raise BenchError(f"{path} has no system column. If it is a sheet from export, use: bench human import")
+        read += found
+    ratings = last_answers(with_raters(_some(read, files[0]), reading.rater))
+    selection = Selection(study, without, without_raters)
+    selection.check(ratings)
+    return [rank_systems(group, seed) for group in by_criterion(selection.apply(ratings))]
 
 
 class Evaluation:
@@ -59,26 +74,61 @@ class Evaluation:
     def __init__(
         self, *, workspace: Path | str | None = None, dataset: str | None = None, plugins: Sequence[Path | str] = ()
     ) -> None:
-        found = nlgbench.leaderboard(workspace=workspace, dataset=dataset, plugins=plugins)
-        if len(found) > 1:
-            raise BenchError(f"say which dataset with --dataset: {', '.join(each.dataset for each in found)}.")
-        self.results: Results = found[0]
-        self.store = Store(self.results.folder)
-        self._workspace, self._plugins = workspace, plugins
+        self._outputs = _stored_outputs(dataset, workspace=workspace, plugins=plugins)
+        self.dataset: str = self._outputs.dataset
+        self.store = Store(self._outputs.folder)
 
     def study(self, name: str | None = None, design: Design | None = None) -> Study:
-        """The study of that name, begun now if it is new. With no name: the only one, or that named after the scale."""
+        """The study that `choose` gives, begun now if it is new."""
+        return self.store.begin(self.choose(name, design))
+
+    def choose(self, name: str | None = None, design: Design | None = None) -> Study:
+        """The study of that name, or a plan for it that is not yet kept. With no name, the one that fits the design."""
         design, studies = design or Design(), self.store.studies()
-        name = name or design.scale or (next(iter(studies)) if len(studies) == 1 else "likert")
+        name = name or _implied_name(design, list(studies.values()))
         if name not in studies:
-            board = self._board(design.test_set or "test")
-            return self.store.begin(plan(name, design, board, self.results.items(board.test_set)))
+            return plan(name, design, self._items(design.test_set or "test"), self._outputs.ranked)
         study = studies[name]
-        study.check(design)
+        if difference := study.difference(design):
+            raise BenchError(
+                f'the study "{name}" began with other {difference}.\n'
+                "Leave that option out to go on with it, or start another with --study NAME."
+            )
         shown = [r for screen in study.screens for r in study.ratings("", screen, "", [1] * len(screen.texts))]
-        for note in current(shown, self.results.items(self._board(study.test_set).test_set))[1]:
+        for note in current(shown, self._items(study.test_set))[1]:
             log.warning("warning: %s To rate today's outputs, start another study with --study NAME.", note)
         return study
+
+    def introduce(self, study: Study) -> str:
+        """Say whether a chosen study is new or goes on, and which others there are."""
+        studies = self.store.studies()
+        opening = "Going on with the study" if study.name in studies else "This is a NEW study,"
+        others = ", ".join(f'"{name}"' for name in studies if name != study.name)
+        advice = f"\nIts address and sheet are its own. To go on with another, name it with --study: {others}."
+        return f'{opening} "{study.name}", which {study.summary}.{advice if others else ""}'
+
+    def studies(self) -> Table:
+        """Each study and imported file, with each rater's number of ratings."""
+        studies, excluded = self.store.studies(), self.store.excluded()
+        raters = {(name, study.test_set, study.scale): Counter[str]() for name, study in studies.items()}
+        for test_set in self.store.test_sets():
+            for rating in self.store.ratings(test_set):
+                raters.setdefault((rating.batch, test_set, rating.scale), Counter())[rating.rater] += 1
+        screens = {name: len(study.screens) for name, study in studies.items()}
+        rows = [
+            (name, test_set, scale, screens.get(name), rater, count, "excluded" if rater in excluded else "")
+            for (name, test_set, scale), counts in raters.items()
+            for rater, count in sorted(counts.items()) or [("", 0)]
+        ]
+        header = ["Study", "Test set", "Scale", "Screens", "Rater", "Ratings", "Note"]
+        note = "An imported file is listed as a study with no screens." if rows else "Begin one with: bench human serve"
+        return Table(f"Studies of {self.dataset}", header, rows, note)
+
+    def exclude(self, raters: Sequence[str], *, undo: bool = False) -> None:
+        """Leave these raters out of every table, or count them again. Their ratings are kept."""
+        Selection(without_raters=raters).check_names(self._all_ratings())
+        names, excluded = set(map(rater_name, raters)), self.store.excluded()
+        self.store.set_excluded(excluded - names if undo else excluded | names)
 
     def server(self, study: Study, port: int = 0) -> RatingServer:
         return RatingServer(study, self.store, port)
@@ -87,70 +137,148 @@ class Evaluation:
         """The study as blind CSV, for a crowd platform or a spreadsheet."""
         return sheets.blind_sheet(study)
 
-    def export_ratings(self, test_set: str = "test") -> str:
-        """Every rating so far as CSV, with the names of systems and raters."""
-        return sheets.named_sheet(self.store.ratings(self._board(test_set).test_set))
+    def export_ratings(self, test_set: str | None = None, *, study: str | None = None) -> str:
+        """The ratings so far as CSV, with the names of systems and raters: those of one study, or of all."""
+        begun = self.store.studies().get(study or "")
+        test_set = self._test_set(test_set or (begun.test_set if begun else "test"))
+        ratings, excluded = self.store.ratings(test_set), self.store.excluded()
+        if not begun:
+            Selection(study).check_names(ratings)
+        if excluded:
+            log.warning("note: the excluded raters are left out: %s.", ", ".join(sorted(excluded)))
+        return sheets.named_sheet(Selection(study, without_raters=list(excluded)).apply(ratings))
 
     def import_files(
-        self, files: Sequence[Path | str], reading: Reading | None = None, *, test_set: str = "test"
+        self,
+        files: Sequence[Path | str],
+        reading: Reading | None = None,
+        *,
+        test_set: str = "test",
+        without: Sequence[str] = (),
     ) -> tuple[int, int]:
         """Store the ratings in these files, or none if one is faulty. Gives the numbers read and new."""
         reading, studies = reading or Reading(), self.store.studies().values()
-        read: list[tuple[str, Rating]] = []
-        for path in map(Path, files):
-            if sheets.is_blind(path, reading.encoding):
-                answers = sheets.read_blind(path, studies, reading.rater, reading.encoding)
-                read += _some([(study.test_set, rating) for study, rating in answers], path)
+        read: dict[str, list[Rating]] = {}
+        named: dict[Path, list[Rating]] = {}
+        for path in _paths(files):
+            if (ratings := reading.ratings(path, LIKERT_POINTS)) is not None:
+                named[path] = ratings
             else:
-                read += [(test_set, r) for r in self._placed(reading.named(path, LIKERT_POINTS), test_set, path)]
-        new = self.store.add(read)
-        self._refresh()
-        return len(read), new
+                for study, rating in _some(
+                    list(sheets.read_blind(path, studies, reading.rater, reading.encoding)), path
+                ):
+                    read.setdefault(study.test_set, []).append(rating)
+        selection = Selection(without=without)
+        selection.check([rating for ratings in named.values() for rating in ratings])
+        if named:
+            items = self._items(test_set)
+            for path, ratings in named.items():
+                read.setdefault(test_set, []).extend(self._placed(selection.apply(ratings), items, test_set, path))
+        rows = [(name, r) for name, ratings in read.items() for r in self._attributed(ratings, reading.rater, name)]
+        return len(rows), self.store.add(_some(rows, files[0]))
 
-    def rank(self) -> list[Table]:
-        """The human tables of each rated board. The workspace's pages are brought up to date too."""
-        if tables := self._refresh():
-            return tables
-        raise BenchError(f"{self.results.dataset} has no ratings of its outputs. Next: bench human serve, or import")
-
-    def _refresh(self) -> list[Table]:
-        (self.results,) = nlgbench.write_pages(self._workspace, dataset=self.results.dataset, plugins=self._plugins)
+    def rank(self, selection: Selection | None = None, results: Results | None = None) -> list[Table]:
+        """The human tables of each rated test set. Given the dataset's `results`, the metrics' correlations too."""
+        selection, excluded = selection or Selection(), self.store.excluded()
+        selection.check(self._all_ratings())
+        boards = {board.test_set: board for board in results.boards} if results else {}
         titled = []
-        for board in self.results.boards:
-            tables, notes = human_tables(board, self.results)
-            titled += [replace(table, title=f"{board.dataset}/{board.test_set}: {table.title}") for table in tables]
+        for test_set in (name for name in self.store.test_sets() if name in self._outputs.splits):
+            board = boards.get(test_set)
+            if results and board and selection == Selection():
+                tables, notes = human_tables(board, results)
+            else:
+                items = results.items(test_set) if results and board else self._items(test_set)
+                tables, notes = summarise(selection.apply(self.store.ratings(test_set)), excluded, items, board)
+            titled += [replace(table, title=f"{self.dataset}/{test_set}: {table.title}") for table in tables]
             for note in notes:
                 log.warning("warning: %s", note)
+        if not titled:
+            raise BenchError(f"{self.dataset} has no ratings of its outputs. Next: bench human serve, or import")
         return titled
 
-    def _board(self, test_set: str) -> Board:
-        boards = {board.test_set: board for board in self.results.boards}
-        if not boards:
-            raise BenchError(f"{self.results.dataset} has no outputs to rate. Next: bench run --all, or bench submit")
-        if test_set not in boards:
-            raise unknown("board for --test-set", test_set, boards)
-        return boards[test_set]
+    def _all_ratings(self) -> list[Rating]:
+        return [rating for test_set in self.store.test_sets() for rating in self.store.ratings(test_set)]
 
-    def _placed(self, ratings: Sequence[Rating], test_set: str, path: Path) -> list[Rating]:
+    def _test_set(self, name: str) -> str:
+        if not self._outputs.splits:
+            raise BenchError(f"{self.dataset} has no outputs to rate. Next: bench run --all, or bench submit")
+        if name not in self._outputs.splits:
+            raise unknown("board for --test-set", name, self._outputs.splits)
+        return name
+
+    def _items(self, test_set: str) -> Items:
+        return self._outputs.items(self._test_set(test_set))
+
+    def _attributed(self, ratings: Sequence[Rating], stand_in: str | None, test_set: str) -> list[Rating]:
+        """Ratings with no rater of their own never overwrite stored ones, which may be other people's."""
+        named = with_raters(ratings, stand_in)
+        stored = {rating.question: rating.value for rating in self.store.ratings(test_set)} if stand_in else {}
+        for read, rating in zip(ratings, named, strict=True):
+            if not read.rater and stored.get(rating.question, rating.value) != rating.value:
+                raise BenchError(
+                    f'"{stand_in}" already has other ratings of these outputs. Nothing was imported.\n'
+                    "If these are more ratings, give another --rater. If they are corrections, fill in a rater column."
+                )
+        return last_answers(named)
+
+    def _placed(self, ratings: Sequence[Rating], items: Items, test_set: str, path: Path) -> list[Rating]:
         """Tie each rating to a text: the file's own, or else what the system's output is now."""
-        items = self.results.items(self._board(test_set).test_set)
         position = {as_read(example.input.id): at for at, example in enumerate(items.examples)}
+        systems = {rating.system: _on_board(rating.system, items) for rating in ratings}
         placed = []
         for rating in ratings:
             if rating.item not in position:
                 raise BenchError(
                     f'{path} rates the item "{rating.item[:100]}", which is no id in {test_set}.\n'
-                    f"List the ids with: bench export {self.results.dataset} {test_set}. Or choose another --test-set."
+                    f"List the ids with: bench export {self.dataset} {test_set}. Or choose another --test-set."
                 )
-            if rating.text is None and rating.system not in items.outputs:
-                raise BenchError(f"{path}: {unknown('system on the board named', rating.system, items.outputs)}")
-            at = position[rating.item]
-            text = as_read(items.outputs[rating.system][at]) if rating.text is None else rating.text
-            placed.append(rating._replace(item=items.examples[at].input.id, text=text))
+            at, system = position[rating.item], systems[rating.system]
+            if rating.text is None and system not in items.outputs:
+                raise BenchError(
+                    f"{path}: {unknown('system on the board named', system, items.outputs)}\n"
+                    f"Submit its outputs, or leave it out with --without {shlex.quote(system)}"
+                )
+            text = as_read(items.outputs[system][at]) if rating.text is None else rating.text
+            placed.append(rating._replace(system=system, item=items.examples[at].input.id, text=text))
         return placed
 
 
-def _some(ratings: list, path: Path) -> list:
+def _implied_name(design: Design, studies: Sequence[Study]) -> str:
+    """With no name, a study is begun only where none has the scale that is asked for."""
+    default = design.scale or "likert"
+    on_scale = [study for study in studies if design.scale in (None, study.scale)]
+    names = [study.name for study in on_scale if not study.difference(design)] or [study.name for study in on_scale]
+    if len(names) > 1 and default not in names:
+        raise BenchError(f"say which study with --study: {', '.join(names)}. Any other name begins a new one.")
+    return names[0] if len(names) == 1 else default
+
+
+def _on_board(system: str, items: Items) -> str:
+    """The board's name for a system, which may have other capitals and punctuation than a file's."""
+    alike = [name for name in items.outputs if folded(name) == folded(system)]
+    return alike[0] if len(alike) == 1 else system
+
+
+def _paths(files: Sequence[Path | str]) -> list[Path]:
+    """Each file once, however often it is named."""
+    return list({Path(file).resolve(): Path(file) for file in files}.values())
+
+
+def _some(ratings: list, path: Path | str) -> list:
     if not ratings:
         raise BenchError(f"{path} holds no ratings: its answer columns are empty, or not named after the criteria.")
     return ratings
+
+
+def _stored_outputs(dataset, *, workspace, plugins):  # type: ignore[no-untyped-def]
+    from types import SimpleNamespace
+
+    found = nlgbench.leaderboard(workspace=workspace, dataset=dataset, plugins=plugins)
+    if len(found) > 1:
+        raise BenchError(f"say which dataset with --dataset: {', '.join(each.dataset for each in found)}.")
+    (results,) = found
+    splits, ranked = [b.test_set for b in results.boards], {e.name for b in results.boards for e in b.ranked}
+    return SimpleNamespace(
+        dataset=results.dataset, folder=results.folder, splits=splits, ranked=ranked, items=results.items
+    )

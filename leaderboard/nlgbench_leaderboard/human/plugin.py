@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import nlgbench
 from nlgbench import BenchError, hookimpl
 from nlgbench.cli.flags import DEFAULT_WORKSPACE, EncodingFlag, FormatFlag, PluginFlag, WorkspaceFlag
 from nlgbench.files import UTF8
@@ -22,17 +23,25 @@ TestSet = Annotated[str | None, typer.Option(metavar="NAME", help="The board: te
 Items = Annotated[int | None, typer.Option(help="How many inputs to draw. The default is 60.")]
 Systems = Annotated[list[str] | None, typer.Option(help="Repeatable. The default is every ranked system.")]
 Criteria = Annotated[
-    list[str] | None, typer.Option(help='naturalness, informativeness, quality, or "NAME=Question?". Repeatable.')
+    list[str] | None,
+    typer.Option(help='naturalness, informativeness, quality, the task\'s own, or "NAME=Question?". Repeatable.'),
 ]
+Verbatim = Annotated[
+    bool | None, typer.Option("--verbatim", help="Show outputs with their own capitals, spacing and tokens.")
+]
+FileScale = Annotated[str | None, typer.Option(help="likert, magnitude, or direct (0 to 100).")]
+Without = Annotated[list[str] | None, typer.Option(metavar="SYSTEM", help="Skip screens that show it. Repeatable.")]
 Seed = Annotated[int | None, typer.Option(help="Decides the items and their order.")]
 Columns = Annotated[list[str] | None, typer.Option(help="A column that holds ratings. Repeatable.")]
-Rater = Annotated[str | None, typer.Option(help="The rater of rows that name none.")]
+Rater = Annotated[str | None, typer.Option(help="A name for rows that have no rater. Every such row counts.")]
+
+DEFAULT_PORT = 8765
 
 
 @hookimpl
 def commands(app: typer.Typer) -> None:
     human = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Collect human ratings, and rank by them.")
-    for command in (serve, export, import_, rank):
+    for command in (serve, export, import_, rank, studies, exclude):
         human.command(command.__name__.rstrip("_"))(command)
     app.add_typer(human, name="human")
 
@@ -60,7 +69,10 @@ def serve(
     system: Systems = None,
     criterion: Criteria = None,
     seed: Seed = None,
-    port: Annotated[int, typer.Option(help="The port on 127.0.0.1; 0 takes any free one.")] = 8765,
+    verbatim: Verbatim = None,
+    port: Annotated[
+        int | None, typer.Option(help=f"On 127.0.0.1; 0 takes any. The default is the study's last, or {DEFAULT_PORT}.")
+    ] = None,
     plugin: PluginFlag = None,
     workspace: WorkspaceFlag = DEFAULT_WORKSPACE,
 ) -> None:
@@ -68,9 +80,14 @@ def serve(
     from nlgbench_leaderboard.human.evaluation import Design, Evaluation
 
     evaluation = Evaluation(workspace=workspace, dataset=dataset, plugins=plugin or ())
-    chosen = evaluation.study(study, Design(scale, test_set, items, system or (), criterion or (), seed))
+    chosen = evaluation.choose(study, Design(scale, test_set, items, system or (), criterion or (), seed, verbatim))
+    introduction = evaluation.introduce(chosen)
+    port = (chosen.port or DEFAULT_PORT) if port is None else port
     with evaluation.server(chosen, port) as server, suppress(KeyboardInterrupt):
-        typer.echo(f"{chosen.summary} Ctrl-C stops the page, which is at:", err=True)
+        typer.echo(introduction, err=True)
+        if chosen.port not in (None, server.server_port):
+            typer.echo(f"warning: it was on port {chosen.port} before, so its raters need the new address.", err=True)
+        typer.echo("Ctrl-C stops the page, which is at:", err=True)
         typer.echo(server.url)
         server.serve_forever()
     typer.echo("The answers are stored. Next: bench human rank", err=True)
@@ -85,7 +102,8 @@ def export(
     system: Systems = None,
     criterion: Criteria = None,
     seed: Seed = None,
-    ratings: Annotated[bool, typer.Option("--ratings", help="Instead, all ratings so far, with names.")] = False,
+    verbatim: Verbatim = None,
+    ratings: Annotated[bool, typer.Option("--ratings", help="Instead, the ratings so far, with names.")] = False,
     plugin: PluginFlag = None,
     workspace: WorkspaceFlag = DEFAULT_WORKSPACE,
 ) -> None:
@@ -94,11 +112,14 @@ def export(
 
     evaluation = Evaluation(workspace=workspace, dataset=dataset, plugins=plugin or ())
     if ratings:
-        typer.echo(evaluation.export_ratings(test_set or "test").encode())
+        typer.echo(evaluation.export_ratings(test_set, study=study).encode())
         return
-    chosen = evaluation.study(study, Design(scale, test_set, items, system or (), criterion or (), seed))
-    typer.echo(evaluation.export(chosen).encode())
-    typer.echo(f"{chosen.summary} When the sheet is filled in: bench human import FILE", err=True)
+    chosen = evaluation.choose(study, Design(scale, test_set, items, system or (), criterion or (), seed, verbatim))
+    typer.echo(evaluation.introduce(chosen), err=True)
+    typer.echo(evaluation.export(evaluation.store.begin(chosen)).encode())
+    typer.echo(
+        f"Tell the raters:\n{chosen.instructions}\nWhen the sheet is filled in: bench human import FILE", err=True
+    )
 
 
 def import_(
@@ -107,9 +128,10 @@ def import_(
     ],
     dataset: Dataset = None,
     test_set: TestSet = None,
-    scale: Scale = None,
+    scale: FileScale = None,
     criterion: Columns = None,
     rater: Rater = None,
+    without: Without = None,
     encoding: EncodingFlag = UTF8,
     plugin: PluginFlag = None,
     workspace: WorkspaceFlag = DEFAULT_WORKSPACE,
@@ -119,7 +141,8 @@ def import_(
 
     evaluation = Evaluation(workspace=workspace, dataset=dataset, plugins=plugin or ())
     reading = Reading(scale, criterion or (), rater, encoding)
-    read, new = evaluation.import_files(files, reading, test_set=test_set or "test")
+    read, new = evaluation.import_files(files, reading, test_set=test_set or "test", without=without or ())
+    _update_pages(evaluation.dataset, workspace, plugin)
     again = f", of which {read - new:,} replace the same rater's earlier answer" if new < read else ""
     typer.echo(f"Imported {read:,} ratings{again}. Next: bench human rank", err=True)
 
@@ -129,24 +152,64 @@ def rank(
         list[Path] | None, typer.Argument(metavar="[FILE…]", help="Rank these ratings, not the workspace's.")
     ] = None,
     dataset: Dataset = None,
-    scale: Scale = None,
+    study: Annotated[str | None, typer.Option(metavar="NAME", help="Only this study's ratings.")] = None,
+    scale: FileScale = None,
     criterion: Columns = None,
     rater: Rater = None,
-    without: Annotated[list[str] | None, typer.Option(metavar="SYSTEM", help="Skip screens that show it.")] = None,
+    without: Without = None,
+    without_rater: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Leave this rater out, this once. Repeatable.")
+    ] = None,
     format: FormatFlag = "table",
     encoding: EncodingFlag = UTF8,
     plugin: PluginFlag = None,
     workspace: WorkspaceFlag = DEFAULT_WORKSPACE,
 ) -> None:
-    """Show mean ratings, agreement between raters, and TrueSkill ranks."""
+    """Show mean ratings, agreement between raters, and ranks."""
     from nlgbench.formats import render_tables
-    from nlgbench_leaderboard.human.evaluation import Evaluation, Reading, rank_files
+    from nlgbench_leaderboard.human.evaluation import Evaluation, Reading, Selection, rank_files
 
+    selection = Selection(study, without or (), without_rater or ())
     if files:
-        ranking = rank_files(files, Reading(scale, criterion or (), rater, encoding), without=without or ())
-        tables = [each.table() for each in ranking]
-    elif scale or criterion or rater or without:
-        raise BenchError("--scale, --criterion, --rater and --without apply to files. Name some, or leave them out.")
+        rankings = rank_files(files, Reading(scale, criterion or (), rater, encoding), **vars(selection))
+        tables = [ranking.table() for ranking in rankings]
+    elif scale or criterion or rater:
+        raise BenchError("--scale, --criterion and --rater apply to files. Name some, or leave them out.")
     else:
-        tables = Evaluation(workspace=workspace, dataset=dataset, plugins=plugin or ()).rank()
+        evaluation = Evaluation(workspace=workspace, dataset=dataset, plugins=plugin or ())
+        tables = evaluation.rank(selection, _update_pages(evaluation.dataset, workspace, plugin))
     typer.echo(render_tables(tables, format))
+
+
+def studies(
+    dataset: Dataset = None,
+    format: FormatFlag = "table",
+    plugin: PluginFlag = None,
+    workspace: WorkspaceFlag = DEFAULT_WORKSPACE,
+) -> None:
+    """List the studies and imported files, with their raters."""
+    from nlgbench.formats import render_tables
+    from nlgbench_leaderboard.human.evaluation import Evaluation
+
+    evaluation = Evaluation(workspace=workspace, dataset=dataset, plugins=plugin or ())
+    typer.echo(render_tables([evaluation.studies()], format))
+
+
+def exclude(
+    raters: Annotated[list[str], typer.Argument(metavar="RATER…", help="As bench human studies lists them.")],
+    undo: Annotated[bool, typer.Option("--undo", help="Count them again.")] = False,
+    dataset: Dataset = None,
+    plugin: PluginFlag = None,
+    workspace: WorkspaceFlag = DEFAULT_WORKSPACE,
+) -> None:
+    """Leave a rater out of the board, such as yourself on a trial run. The ratings are kept."""
+    from nlgbench_leaderboard.human.evaluation import Evaluation
+
+    evaluation = Evaluation(workspace=workspace, dataset=dataset, plugins=plugin or ())
+    evaluation.exclude(raters, undo=undo)
+    _update_pages(evaluation.dataset, workspace, plugin)
+    typer.echo(f"Excluded raters: {', '.join(sorted(evaluation.store.excluded())) or 'none'}.", err=True)
+
+
+def _update_pages(dataset: str, workspace: Path, plugins: list[Path] | None) -> Results:
+    return nlgbench.write_pages(workspace, dataset=dataset, plugins=plugins or ())[0]

@@ -1,12 +1,14 @@
-"""A rating, and the two scales."""
+"""A rating, and the scales."""
 
-from typing import Literal, NamedTuple
+import re
+from typing import Literal, NamedTuple, get_args
 from unicodedata import normalize
 
 from nlgbench import BenchError
 
-Scale = Literal["likert", "magnitude"]
-SCALES: tuple[Scale, ...] = ("likert", "magnitude")
+#: `direct` is direct assessment: each text on its own, from 0 to 100.
+Scale = Literal["likert", "magnitude", "direct"]
+SCALES: tuple[Scale, ...] = get_args(Scale)
 LIKERT_POINTS = 6
 
 #: The criteria that need no definition from the user.
@@ -48,13 +50,22 @@ class Rating(NamedTuple):
         return *self.comparison, self.system, self.item, self.text
 
 
-def checked(value: float, scale: Scale, place: str, points: int = LIKERT_POINTS) -> float:
+def checked(value: float | str, scale: Scale, place: str, points: int = LIKERT_POINTS) -> float:
     """The value, if the scale has it."""
+    if isinstance(value, str):
+        raise BenchError(f'{place}: the rating "{value[:40]}" is not a number.')
     if scale == "likert" and value not in range(1, points + 1):
         raise BenchError(f"{place}: the rating {value:g} is not a whole number from 1 to {points}.")
-    if not 0 < value < float("inf"):
+    if scale == "direct" and not 0 <= value <= 100:
+        raise BenchError(f"{place}: the rating {value:g} is not from 0 to 100.")
+    if scale == "magnitude" and not 0 < value < float("inf"):
         raise BenchError(f"{place}: the magnitude {value:g} is not a number above 0. Give the worst text a small one.")
     return value
+
+
+def maybe_thousands(text: str) -> bool:
+    """Magnitudes reach the thousands, and `1.200` and `1,200` each mean 1200 to some people and 1.2 to others."""
+    return bool(re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", text))
 
 
 def rater_name(name: str) -> str:

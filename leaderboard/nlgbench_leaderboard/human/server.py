@@ -3,15 +3,17 @@
 import json
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
 from pathlib import Path
 from secrets import compare_digest
 from typing import Any
 from urllib.parse import urlsplit
 
 from nlgbench import BenchError
-from nlgbench_leaderboard.human.ratings import LIKERT_POINTS, Rating, checked, rater_name
+from nlgbench.tables import parse_number
+from nlgbench_leaderboard.human.ratings import LIKERT_POINTS, Rating, checked, maybe_thousands, rater_name
 from nlgbench_leaderboard.human.store import Store
-from nlgbench_leaderboard.human.study import Screen, Study
+from nlgbench_leaderboard.human.study import MAGNITUDE_RULE, Screen, Study
 
 _FILES = {
     "": ("index.html", "text/html"),
@@ -23,16 +25,29 @@ _LONGEST_REQUEST = 1 << 16
 _LONGEST_NAME = 80
 
 
+class _BadAnswer(BenchError):
+    """Advice to a rater about one answer, which is counted from the top of the screen."""
+
+    def __init__(self, advice: str, position: int) -> None:
+        super().__init__(advice)
+        self.position = position
+
+
 class RatingServer(ThreadingHTTPServer):
-    """Call `serve_forever`, and open `url`. Port 0 takes any free one."""
+    """Call `serve_forever`, and open `url`. Port 0 takes any free one. A new study is kept once the port is had."""
 
     def __init__(self, study: Study, store: Store, port: int) -> None:
-        self.study, self.store = study, store
         try:
             super().__init__(("127.0.0.1", port), _Handler)
         except (OSError, OverflowError) as error:
-            raise BenchError(f"cannot listen on port {port}: {error}. Choose another with --port.") from None
-        self.url = f"http://127.0.0.1:{self.server_port}/{study.secret}/"
+            raise BenchError(
+                f"cannot listen on port {port}: {error}. Nothing was changed.\n"
+                "If bench human serve is running already, use that one or stop it. "
+                "Or choose another --port, and give the raters the new address."
+            ) from None
+        self.study, self.store = store.begin(study), store
+        store.served(self.study, self.server_port)
+        self.url = f"http://127.0.0.1:{self.server_port}/{self.study.secret}/"
 
     def respond(self, request: dict[str, Any]) -> dict[str, Any]:
         """Store the request's `answer`, if it has one. Give the screen `at`, or else the first unrated one."""
@@ -60,6 +75,8 @@ class RatingServer(ThreadingHTTPServer):
             "id": screen.id,
             "points": LIKERT_POINTS if study.scale == "likert" else None,
             "input": list(screen.fields.items()) if study.shows_input else [],
+            "rule": MAGNITUDE_RULE,
+            "notice": study.notice,
             "texts": [screen.texts[place] for place in places],
             "criteria": [
                 {"name": name, "question": question, "values": [values(screen, name)[place] for place in places]}
@@ -69,12 +86,33 @@ class RatingServer(ThreadingHTTPServer):
         return {**state, "screen": shown}
 
     def _ratings(self, rater: str, screen: Screen, answer: dict[str, Any]) -> list[Rating]:
+        """`answer` holds what the rater typed or chose, for each criterion, in the order of their own screen."""
         ratings: list[Rating] = []
+        positions = count()
         for criterion in self.study.criteria:
-            given = sorted(zip(self.study.places(rater, screen), answer["values"][criterion], strict=True))
-            values = [checked(float(value), self.study.scale, criterion) for _, value in given]
+            seen = [self._value(str(typed).strip(), next(positions)) for typed in answer["values"][criterion]]
+            values = [value for _, value in sorted(zip(self.study.places(rater, screen), seen, strict=True))]
             ratings += self.study.ratings(rater, screen, criterion, values)
         return ratings
+
+    def _value(self, typed: str, position: int) -> float:
+        value = parse_number(typed)
+        if self.study.scale == "likert":
+            if value is None:
+                raise _BadAnswer("Please answer this question too.", position)
+            return checked(value, "likert", "This answer")
+        if maybe_thousands(typed):
+            whole, fraction = typed[:-4], typed[-3:]
+            advice = f"Is that a whole number? If so, write {whole}{fraction}. If not, use fewer decimals."
+        elif value is None:
+            advice = "Please give this text a number, such as 100 or 87.5."
+        elif value <= 0:
+            advice = (
+                "Even the worst text needs a number above 0. If it is a tenth as good as a text of 100, give it 10."
+            )
+        else:
+            return value
+        raise _BadAnswer(advice, position)
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -95,6 +133,9 @@ class _Handler(BaseHTTPRequestHandler):
         try:
             length = range(_LONGEST_REQUEST)[abs(int(self.headers["Content-Length"]))]
             state = self.server.respond(json.loads(self.rfile.read(length)))
+        except _BadAnswer as error:
+            body = json.dumps({"advice": str(error), "position": error.position})
+            return self._send(HTTPStatus.BAD_REQUEST, body.encode(), "application/json")
         except BenchError as error:
             return self._fail(HTTPStatus.BAD_REQUEST, str(error))
         except (ValueError, LookupError, TypeError, AttributeError, OverflowError):

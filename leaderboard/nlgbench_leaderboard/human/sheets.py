@@ -9,7 +9,16 @@ from pathlib import Path
 from nlgbench import BenchError, fingerprint, unknown
 from nlgbench.formats.spreadsheet import escape, to_csv
 from nlgbench.tables import Column, NoHeader, Row, Sheet, folded, open_table
-from nlgbench_leaderboard.human.ratings import QUESTIONS, SCALES, Rating, Scale, as_read, checked, rater_name
+from nlgbench_leaderboard.human.ratings import (
+    QUESTIONS,
+    SCALES,
+    Rating,
+    Scale,
+    as_read,
+    checked,
+    maybe_thousands,
+    rater_name,
+)
 from nlgbench_leaderboard.human.study import Study
 
 _RATER = Column("rater", ("worker_id", "worker", "annotator", "participant_id", "participant", "judge"), required=False)
@@ -17,7 +26,17 @@ _RATER = Column("rater", ("worker_id", "worker", "annotator", "participant_id", 
 _ITEM = Column("mr", ("item", "input_id", "input", "mr_id", "id"))
 _SCREEN = Column("screen", ("input.screen",))
 _SYSTEM = Column("system", ("sys", "model", "system1", "sys1", "model1"))
-_CRITERIA = (*QUESTIONS, "fluency", "adequacy", "grammaticality", "coherence")
+_CRITERIA = (
+    *QUESTIONS,
+    "fluency",
+    "adequacy",
+    "grammaticality",
+    "coherence",
+    "correctness",
+    "coverage",
+    "relevance",
+    "structure",
+)
 #: Other names of a criterion's columns. The first is the E2E challenge's.
 _ALIASES = {"naturalness": ("natur",), "rating": ("score", "value")}
 
@@ -117,10 +136,10 @@ def read_named(
 
 
 def _rows(sheet: Sheet, ratings: Sequence[str]) -> list[Row]:
-    """The rows. Magnitudes reach the thousands, so `1.200` is a decimal only where another rating plainly is."""
+    """The rows. `1.200` is a decimal only where another rating plainly is."""
     rows = list(sheet)
     pointed = [(row, cell) for row in rows for column in ratings if "." in (cell := row[column])]
-    if pointed and all(re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", cell) for _, cell in pointed):
+    if pointed and all(maybe_thousands(cell) for _, cell in pointed):
         row, cell = pointed[0]
         raise BenchError(
             f'{row.place}: the rating "{cell}" could be thousands or a decimal. Write it like 1234 or 4.5.'
@@ -144,13 +163,13 @@ def _value(row: Row, column: str, scale: Scale, points: int) -> float:
     try:
         return checked(value, scale, row.place, points)
     except BenchError as error:
-        raise BenchError(
-            f"{error} If these are magnitudes, say --scale magnitude." if scale == "likert" else error
-        ) from None
+        advice = " If these are magnitudes, say --scale magnitude; if they run from 0 to 100, --scale direct."
+        raise BenchError(f"{error}{advice if scale == 'likert' else ''}") from None
 
 
-def _rater(row: Row, given: str | None) -> str:
-    if name := rater_name(_text(row, "rater") or given or ""):
+def _rater(row: Row, stand_in: str | None) -> str:
+    """Empty where the row names none, and `with_raters` is to give it the stand-in's name."""
+    if (name := rater_name(_text(row, "rater"))) or rater_name(stand_in or ""):
         return name
     raise BenchError(f"{row.place} has no rater. Fill in a column named rater, or name one with --rater.")
 

@@ -3,11 +3,14 @@
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
 
 from nlgbench import BenchError
+from nlgbench.files import write_whole
+from nlgbench.tables import read_lines
 from nlgbench_leaderboard.human.ratings import Rating
 from nlgbench_leaderboard.human.study import Study
 
@@ -23,6 +26,7 @@ create table if not exists ratings (
 class Store:
     def __init__(self, folder: Path) -> None:
         self.path = folder / "human" / "ratings.sqlite"
+        self._excluded = self.path.with_name("excluded-raters.txt")
 
     def studies(self) -> dict[str, Study]:
         return {name: msgspec.json.decode(study, type=Study) for name, study in self._select("select * from studies")}
@@ -32,6 +36,22 @@ class Store:
         with self._transaction() as database:
             database.execute("insert or ignore into studies values (?, ?)", (study.name, msgspec.json.encode(study)))
         return self.studies()[study.name]
+
+    def served(self, study: Study, port: int) -> None:
+        with self._transaction() as database:
+            record = msgspec.json.encode(replace(study, port=port))
+            database.execute("replace into studies values (?, ?)", (study.name, record))
+
+    def excluded(self) -> set[str]:
+        """The raters whose ratings are kept, but do not count."""
+        return set(read_lines(self._excluded)) if self._excluded.exists() else set()
+
+    def set_excluded(self, raters: Iterable[str]) -> None:
+        write_whole(self._excluded, "".join(f"{rater}\n" for rater in sorted(raters)))
+
+    def test_sets(self) -> list[str]:
+        """Those that have ratings."""
+        return [name for (name,) in self._select("select distinct test_set from ratings order by test_set = 'dev', 1")]
 
     def add(self, ratings: Iterable[tuple[str, Rating]]) -> int:
         """Store all, each under its test set, or none. Gives how many are new. A second answer replaces the first."""

@@ -4,10 +4,9 @@ from math import erfc, exp, pi, sqrt
 from statistics import NormalDist
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from nlgbench import Array
+from nlgbench import Array, compiled
 
 RUNS = 200
 SIGMA = 0.5
@@ -38,15 +37,7 @@ def rank_ranges(skills: Array) -> list[tuple[int, int]]:
     return list(zip(best.tolist(), worst.tolist(), strict=True))
 
 
-def clusters(ranges: list[tuple[int, int]]) -> list[int]:
-    """For systems from best to worst: a cluster ends with one whose worst rank beats every later one's best."""
-    numbers = [1]
-    for at in range(1, len(ranges)):
-        numbers.append(numbers[-1] + (ranges[at - 1][1] < min(best for best, _ in ranges[at:])))
-    return numbers
-
-
-@njit(cache=True)
+@compiled()
 def update(means: Array, variances: Array, winner: int, loser: int, drawn: bool, beta: float) -> None:
     """The two-player update of Herbrich, Minka and Graepel (2007), with no dynamics."""
     spread = sqrt(2 * beta**2 + variances[winner] + variances[loser])
@@ -67,7 +58,7 @@ def update(means: Array, variances: Array, winner: int, loser: int, drawn: bool,
         shift = -shift
 
 
-@njit(cache=True)
+@compiled()
 def _play(
     wins: Counts, played: Counts, luck: Array, beta: float, means: Array, variances: Array, powers: Array, pulls: Array
 ) -> None:

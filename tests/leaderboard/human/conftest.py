@@ -4,8 +4,10 @@ import csv
 import io
 
 import pytest
+from typer.testing import CliRunner
 
 import nlgbench
+from nlgbench.cli.app import build_app
 from nlgbench_leaderboard.human.evaluation import Evaluation
 
 TASK = """
@@ -16,8 +18,14 @@ class Toy(Task):
 
     def prepare(self, options, files, progress):
         def split(name):
-            return [Example(Input(f"{name}{n}", f"<i>{name} {n}", {"topic": f"<i>{n}"}), ("a",)) for n in range(12)]
+            return [Example(Input(f"{name}{n}", f"<i>{name} {n}", {}), ("a",)) for n in range(12)]
         return Prepared({name: split(name) for name in ("train", "dev", "test")})
+
+class Tokens(Toy):
+    name, tokenised, criteria = "tokens", True, {"naturalness": "Could a customer have written it?"}
+
+    def display(self, input):
+        return [("Product", "A tub of ice cream. " * 30), ("Rating", "★★☆☆☆")]
 
 class Stars(MeanMetric):
     name, tasks = "stars", ()
@@ -27,7 +35,7 @@ class Stars(MeanMetric):
 
 @hookimpl
 def tasks():
-    return [Toy()]
+    return [Toy(), Tokens()]
 
 @hookimpl
 def metrics():
@@ -40,11 +48,11 @@ class Lab:
 
     STARS = (("aardvark", 6), ("buffalo", 4), ("caribou", 1))
 
-    def __init__(self, folder):
+    def __init__(self, folder, task):
         self.folder = folder
         (folder / "task.py").write_text(TASK)
         (folder / "bench.toml").write_text('plugins = ["task.py"]')
-        nlgbench.prepare("toy", quiet=True)
+        nlgbench.prepare(task, quiet=True)
         for name, stars in self.STARS:
             self.submit(name, stars)
 
@@ -74,12 +82,18 @@ class Lab:
         found = self.board().tables[table]
         return {row[0]: row[found.header.index("Mean")] for row in found.rows}
 
+    def bench(self, *words):
+        result = CliRunner().invoke(build_app(), ["human", *map(str, words)], catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+        return result
+
     def stored(self):
         return self.evaluation.store.ratings("test")
 
 
 @pytest.fixture
-def lab(tmp_path, monkeypatch):
+def lab(tmp_path, monkeypatch, request):
+    """A test may name the other task, as an indirect parameter."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("BENCH_WORKSPACE", raising=False)
-    return Lab(tmp_path)
+    return Lab(tmp_path, getattr(request, "param", "toy"))

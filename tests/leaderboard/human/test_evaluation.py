@@ -1,17 +1,18 @@
 import csv
 import io
 import json
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
-from typer.testing import CliRunner
 
+import nlgbench
 from nlgbench import BenchError
-from nlgbench.cli.app import build_app
 from nlgbench_leaderboard.human import ranking
-from nlgbench_leaderboard.human.evaluation import Design, rank_files
+from nlgbench_leaderboard.human.evaluation import Design, Reading, rank_files
 
 
 def rate(lab, design=None, name=None, rater="ann"):
@@ -36,7 +37,6 @@ def test_likert_ratings_come_back_to_their_systems_and_join_the_board(lab):
     assert [row[2:4] for row in naturalness.rows] == [["1", 1], ["2", 2], ["3", 3]]
     assert "ordinal): 1.00" in informativeness.note
     assert correlations.rows == [["stars", None, 1.0, None, 1.0]]  # three systems are too few
-    assert "Human ratings of naturalness" in Path("runs/LEADERBOARD.md").read_text()
 
 
 def test_magnitudes_of_more_than_five_systems_are_spread_over_screens(lab):
@@ -103,6 +103,7 @@ def test_a_new_study_rates_the_changed_system_afresh(lab):
 
 def test_showing_a_board_ranks_nothing_again(lab, monkeypatch):
     rate(lab)
+    lab.board()
     monkeypatch.delattr(ranking, "rank_systems")
     assert lab.means() == dict(lab.STARS)
 
@@ -147,17 +148,56 @@ def test_damaged_ratings_do_not_take_the_board_down(lab, capsys):
 
 def test_the_commands_go_from_a_sheet_to_ranks(lab):
     def bench(*words):
-        result = CliRunner().invoke(build_app(), ["human", *words], catch_exceptions=False)
-        assert result.exit_code == 0
-        return result.stdout
+        return lab.bench(*words).stdout
 
     assert (
         bench("export", "--items", "2", "--criterion", "naturalness").splitlines()[0] == "screen,text,rater,naturalness"
     )
     bench("import", str(lab.filled(lab.evaluation.study(), rater="")), "--rater", "Ann")
+    assert "Human ratings of naturalness" in Path("runs/LEADERBOARD.md").read_text()
     table, _ = json.loads(bench("rank", "--format", "json"))["tables"]
     assert [(row[0], row[4]) for row in table["rows"]] == list(lab.STARS)
     assert "buffalo,Mean,4" in bench("rank", "--format", "csv")
+
+
+def test_rows_without_a_rater_all_count_and_overwrite_nothing(lab):
+    Path("a.csv").write_text("item,system,quality\ntest0,buffalo,6\ntest0,buffalo,1\n")
+    Path("b.csv").write_text("item,system,quality\ntest0,buffalo,2\n")
+    assert [lab.evaluation.import_files(["a.csv"], Reading(rater="crowd")) for _ in range(2)] == [(2, 2), (2, 0)]
+    with pytest.raises(BenchError, match="another --rater"):
+        lab.evaluation.import_files(["b.csv"], Reading(rater="crowd"))
+    assert lab.means() == {"buffalo": 3.5}
+
+
+def test_webnlgs_files_join_the_systems_that_they_are_named_after(lab, monkeypatch):
+    Path("task.py").write_text(
+        Path("task.py").read_text().replace('f"{name}{n}"', 'f"{name}{n}".replace("test", "Id")')
+    )
+    monkeypatch.setenv("BENCH_WORKSPACE", "other")
+    nlgbench.prepare("toy", quiet=True)
+    lab.submit("big-cat", 1)
+    answers = {"3": {"w1": {"DataCoverage": 0, "feedback": "poor"}, "w2": {"DataCoverage": 50}}, "4": {}}
+    for name in ("Big_(Cat)", "reference"):
+        Path(f"{name}.json").write_text(json.dumps(answers))
+    files = ["Big_(Cat).json", "reference.json"]
+    with pytest.raises(BenchError, match="--without reference"):
+        lab.evaluation.import_files(files)
+    lab.evaluation.import_files(files, without=["reference"])
+    assert (lab.means(), lab.board().tables[0].title) == ({"big-cat": 25}, "Human ratings of coverage (0 to 100)")
+
+
+def test_what_the_released_version_stored_opens_whole(lab):
+    (path := lab.evaluation.store.path).parent.mkdir(parents=True)
+    with closing(sqlite3.connect(path)) as database:
+        database.executescript(Path(__file__).with_name("released_store.sql").read_text())
+    assert len(lab.stored()) == 9 and lab.means() == dict(lab.STARS)
+    pilot = lab.evaluation.study(design=Design("magnitude", criteria=["quality"]))
+    with lab.evaluation.server(pilot) as server:
+        assert server.url.endswith("/JLpJvlJ4LYfmeNAi/") and server.respond({"rater": "Bob"})["done"] == 2
+        assert server.respond({"rater": "cy"})["screen"]["input"][0][0] == "topic"
+    Path("sheet.csv").write_text("screen,rater,quality1,quality2,quality3\nsda53d845f222,cy,1,6,4\n")
+    assert lab.evaluation.import_files(["sheet.csv"]) == (3, 3)
+    assert all(rating.value == rating.text.count("*") for rating in lab.stored())
 
 
 def test_the_plugin_and_an_unrated_board_load_no_numpy():

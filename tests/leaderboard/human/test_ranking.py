@@ -8,7 +8,7 @@ from scipy import stats
 from nlgbench_leaderboard.human import trueskill
 from nlgbench_leaderboard.human.correlation import spearman
 from nlgbench_leaderboard.human.evaluation import rank_files
-from nlgbench_leaderboard.human.ranking import by_criterion, krippendorff_alpha, rank_systems, wins_and_draws
+from nlgbench_leaderboard.human.ranking import by_criterion, clusters, krippendorff_alpha, rank_systems, wins_and_draws
 from nlgbench_leaderboard.human.ratings import Rating
 
 
@@ -70,7 +70,7 @@ def test_a_rank_range_omits_the_five_best_and_five_worst_of_200_runs():
 
 
 def test_a_cluster_ends_where_no_later_range_overlaps():
-    assert trueskill.clusters([(1, 1), (2, 3), (4, 4), (3, 4), (5, 5)]) == [1, 2, 2, 2, 3]
+    assert clusters([(1, 1), (2, 3), (4, 4), (3, 4), (5, 5)]) == [1, 2, 2, 2, 3]
 
 
 def test_clear_differences_make_clusters_and_equal_systems_share_one():
@@ -95,9 +95,37 @@ def test_a_few_items_give_no_ranks():
     assert "10 items" in found.table().note
 
 
-def test_systems_that_were_never_linked_get_no_trueskill():
-    found = rank_systems(ratings([{"a": 2, "b": 1}, {"c": 2, "d": 1}] * 12))
-    assert {s.trueskill for s in found.systems} == {None}
+def test_systems_that_were_never_compared_get_no_trueskill():
+    assert {s.trueskill for s in rank_systems(ratings([{"a": 2}, {"b": 1}] * 12, "likert")).systems} == {None}
+
+
+@pytest.mark.parametrize("newcomers", [[{"a": 1, "0": 9}], [{"0": 9}], [{"0": 9, "1": 1}] * 10])
+def test_systems_with_few_ratings_or_no_link_leave_the_others_ranks_alone(newcomers):
+    first = [{"a": 3 + n % 2, "b": 4 - n % 3, "c": 1} for n in range(12)]
+    before, after = (rank_systems(ratings(screens, "likert")) for screens in (first, first + newcomers))
+    places = [(s.system, s.trueskill, s.rank) for s in after.systems]
+    assert places[:3] == [(s.system, s.trueskill, s.rank) for s in before.systems] and places[0][2]
+    assert places[3] == ("0", None, None) and "Not ranked yet: 0" in after.table().note
+
+
+def test_one_wild_magnitude_moves_no_mean():
+    found = rank_systems(ratings([{"a": 200, "b": 100, "c": 50}] * 9 + [{"a": 0.001, "b": 100, "c": 50}]))
+    assert {s.system: s.mean for s in found.systems} == pytest.approx({"a": 200, "b": 100, "c": 50})
+
+
+def test_the_mean_of_magnitudes_and_its_interval_are_scipys_trimmed_ones():
+    logs = np.random.default_rng(0).standard_t(2, 100) / 2
+    found = {s.system: s for s in rank_systems(ratings([{"a": np.exp(x), "b": np.exp(-x)} for x in logs])).systems}
+    assert np.log(found["a"].mean / 100) == pytest.approx(stats.trim_mean(logs, 0.1))
+    expected = stats.mstats.trimmed_mean_ci(logs, (0.1, 0.1))
+    assert np.log(np.array([found["a"].low, found["a"].high]) / 100) == pytest.approx(expected, abs=0.01)
+
+
+def test_direct_assessment_is_ordered_by_z_so_a_harsh_rater_sinks_no_system():
+    harsh = ratings([{"a": 30, "c": 10}] * 12, "direct", raters=["harsh"])
+    kind = ratings([{"b": 80, "c": 100}] * 12, "direct", raters=["kind"])
+    found = [(s.system, s.z, s.mean, s.rank) for s in rank_systems(harsh + kind).systems]
+    assert found == [("a", 1, 30, (1, 1)), ("c", 0, 55, (2, 2)), ("b", -1, 80, (3, 3))]
 
 
 def test_a_magnitude_counts_only_as_a_ratio_to_its_screen():

@@ -1,3 +1,5 @@
+import csv
+
 import pytest
 
 from nlgbench import BenchError
@@ -44,6 +46,45 @@ def test_an_item_is_the_same_whatever_its_spacing_and_unicode_form(tmp_path):
 
 def test_a_criterion_and_a_rater_can_be_named(means):
     assert means("id,system,Wit\n1,a,4\n", criteria=["Wit"], rater="me") == {("wit", "a"): 4}
+
+
+def test_every_row_without_a_rater_counts(means):
+    rows = "".join(f"i,{system},{value}\n" for system, values in (("good", "661"), ("m", "116")) for value in values)
+    found = means("item,system,quality\n" + rows, rater="crowd")
+    assert found == pytest.approx({("quality", "good"): 13 / 3, ("quality", "m"): 8 / 3})
+
+
+def test_rows_without_a_rater_count_across_files_but_a_file_counts_once(tmp_path):
+    for value in (1, 4):
+        (tmp_path / f"{value}.csv").write_text(f"item,system,quality\ni,a,{value}\n")
+    (found,) = rank_files([tmp_path / f"{value}.csv" for value in (1, 4, 4)], Reading(rater="crowd"))
+    assert found.systems[0].mean == 2.5
+
+
+def test_a_named_raters_answer_is_not_replaced_in_silence(means, caplog):
+    assert means(LONG + "i2,b,ann,4\n")["naturalness", "b"] == 3
+    assert '"ann" rated an output of b more than once' in caplog.text
+
+
+def test_ratings_from_0_to_100_weigh_each_output_once(means):
+    text = "item,system,rater,fluency\n1,a,x,0\n1,a,y,20\n2,a,x,100\n"
+    assert means(text, scale="direct") == {("fluency", "a"): 55}
+    with pytest.raises(BenchError, match="line 4: the rating 101 is not from 0 to 100"):
+        means(text.replace("100", "101"), scale="direct")
+
+
+def test_webnlgs_ratings_give_the_published_means_and_z_scores(reference):
+    folder = reference / "data/webnlg"
+    names = {"DataCoverage": "coverage", "TextStructure": "structure"}
+    with (folder / "published/human.tsv").open() as file:
+        rows = [row for row in csv.DictReader(file, delimiter="\t") if row["subset"] == "all"]
+    found = {(r.criterion, s.system): s for r in rank_files(sorted(folder.glob("ratings/*"))) for s in r.systems}
+    assert len(found) == len(rows) == 85
+    for row in rows:
+        own = found[names.get(row["criterion"], row["criterion"].lower()), row["system"]]
+        # The published figures take the one output that nobody rated for a 0.
+        assert own.mean * own.items / 178 == pytest.approx(float(row["mean"]), abs=0.00051)
+        assert own.z * own.items / 178 == pytest.approx(float(row["mean_z"]), abs=0.00051)
 
 
 @pytest.mark.parametrize(

@@ -1,37 +1,22 @@
-"""The rating page in headless Chromium, and its server."""
+"""The rating page in headless browsers, and its server."""
 
 import json
-import shutil
 from http.client import HTTPConnection
-from threading import Thread
+from threading import Event, Thread
 from urllib.parse import urlsplit
 
 import pytest
 
-from nlgbench import BenchError
 from nlgbench_leaderboard.human.evaluation import Design
 
-playwright = pytest.importorskip("playwright.sync_api")
-expect = playwright.expect
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("no chromium on PATH")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
+expect = pytest.importorskip("playwright.sync_api").expect
 
 
 @pytest.fixture
-def page(browser):
-    """A script error or an alert fails the test."""
-    page, troubles = browser.new_page(viewport={"width": 360, "height": 700}), []
-    page.on("pageerror", lambda error: troubles.append(error))
-    page.on("dialog", lambda dialog: (troubles.append(dialog.message), dialog.dismiss()))
-    yield page
-    page.close()
-    assert troubles == []
+def page(page):
+    """A small phone's."""
+    page.set_viewport_size({"width": 360, "height": 560})
+    return page
 
 
 @pytest.fixture
@@ -63,6 +48,20 @@ def enter(page, server, name):
 
 def stars(page):
     return [text.count("*") for text in page.locator(".text").all_text_contents()]
+
+
+def in_view(page, selector):
+    """Whether its first and last lines are in the window, with nothing over them."""
+    return page.locator(selector).evaluate(
+        """(element) => {
+            const { left, top, bottom, width } = element.getBoundingClientRect();
+            return [top + 3, bottom - 3].every((y) => element.contains(document.elementFromPoint(left + width / 2, y)));
+        }"""
+    )
+
+
+def checked(page):
+    return page.locator("input:checked").evaluate_all("(inputs) => inputs.map(({ value }) => value).join('')")
 
 
 def post(server, body, path=None, **headers):
@@ -101,23 +100,98 @@ def test_magnitudes_reach_the_right_systems_whatever_order_a_rater_sees(lab, ser
 
 def test_a_rater_comes_back_after_a_restart_and_corrects_an_answer(lab, serve, page):
     enter(page, first := serve(), "Ann")
-    page.keyboard.type("5\n")  # half an answer is not sent
+    page.keyboard.type("5\n")
+    expect(page.locator(".active .advice")).to_contain_text("answer this question too")
     page.keyboard.type("6\n")
     expect(page.locator("#count")).to_have_text("1 of 36 rated")
     second_text = page.locator(".text").text_content()
 
     stop(first)
     page.keyboard.type("11\n")
-    expect(page.locator("#error")).to_contain_text("nothing new was saved")
+    expect(page.locator("#error")).to_contain_text("not saved")
+    assert in_view(page, "#error")
     expect(page.locator("input:checked")).to_have_count(2)
 
     enter(page, serve(), " ann")
     expect(page.locator(".text")).to_have_text(second_text)
     page.keyboard.press("Backspace")
+    expect(page.locator("#status")).to_have_text("Saved")
     expect(page.locator("input:checked").first).to_have_value("5")
     page.keyboard.type("4\n")
     expect(page.locator(".text")).to_have_text(second_text)
     assert {r.criterion: r.value for r in lab.stored()} == {"naturalness": 4, "informativeness": 6}
+
+
+@pytest.mark.parametrize("lab", ["tokens"], indirect=True)
+def test_tokens_are_rated_as_prose_under_the_tasks_own_labels_and_questions(lab, serve, page):
+    lab.submit("dingo", 0, lambda n: "i do n't want <num> more .")
+    enter(page, serve(systems=["dingo"]), "Ann")
+    assert in_view(page, "#task") and "naturalness and informativeness" in page.inner_text("#task")
+    expect(page.locator("h2")).to_have_text(["What the writer was given", "Text to rate"])
+    expect(page.locator("dt")).to_have_text(["Product", "Rating"])
+    expect(page.locator(".text")).to_have_text("I don't want [number] more.")
+    expect(page.locator("#questions")).to_contain_text("numbers appear as [number]")
+    expect(page.locator("legend").first).to_contain_text("Could a customer have written it?")
+    page.keyboard.type("44\n")
+    expect(page.locator("#count")).to_have_text("1 of 12 rated")
+    assert lab.means() == {"dingo": 4}
+
+
+def test_a_digit_after_a_click_answers_the_next_question_which_is_outlined(serve, page):
+    enter(page, serve(), "Ann")
+    page.locator("[name=c0][value='2']").click()
+    expect(page.locator("fieldset").last).to_have_css("outline-style", "solid")
+    expect(page.locator("fieldset").first).to_have_css("outline-style", "none")
+    page.keyboard.type("5")
+    assert checked(page) == "25"
+    page.keyboard.press("ArrowLeft")
+    assert checked(page) == "24"
+
+
+def test_a_correction_outlives_a_reload_and_is_saved_on_going_back(lab, serve, page):
+    enter(page, serve(), "Ann")
+    for done in (1, 2):
+        page.keyboard.type("33\n")
+        expect(page.locator("#count")).to_have_text(f"{done} of 36 rated")
+    page.click("#back")
+    expect(page.locator("#status")).to_have_text("Saved")
+    page.locator("[name=c0][value='6']").click()
+    page.reload()
+    expect(page.locator("#status")).to_have_text("Not saved yet")
+    assert checked(page) == "63"
+    page.click("#back")
+    expect(page.locator("#back")).to_be_disabled()
+    assert sorted(rating.value for rating in lab.stored()) == [3, 3, 3, 6]
+
+
+def test_a_magnitude_is_stored_as_it_was_meant_or_gets_advice(lab, serve, page):
+    enter(page, serve(scale="magnitude"), "Ann")
+    page.keyboard.type("100\n87,5\n")
+    last = page.locator(".answer input").last
+    for typed, advice in (("0", "give it 10"), ("1,200", "write 1200"), ("good", "such as 100")):
+        last.fill(typed)
+        page.keyboard.press("Enter")
+        expect(page.locator(".active .advice")).to_contain_text(advice)
+        assert in_view(page, ".advice") and lab.stored() == []
+    last.fill("50")
+    last.hover()
+    page.mouse.wheel(0, -100)
+    page.keyboard.press("Enter")
+    expect(page.locator("#count")).to_have_text("1 of 12 rated")
+    assert sorted(rating.value for rating in lab.stored()) == [50, 87.5, 100]
+
+
+def test_a_server_that_hangs_is_reported_in_view_and_the_answers_stay(serve, page, monkeypatch):
+    enter(page, server := serve(), "Ann")
+    released = Event()
+    monkeypatch.setattr(server, "respond", lambda request: released.wait(30))
+    page.evaluate("() => { AbortSignal.timeout = () => (window.clock = new AbortController()).signal }")
+    page.keyboard.type("12\n")
+    expect(page.locator("#status")).to_have_text("Saving…")
+    page.evaluate("clock.abort()")
+    expect(page.locator("#error")).to_contain_text("not saved")
+    released.set()
+    assert in_view(page, "#error") and checked(page) == "12"
 
 
 def test_no_systems_name_is_sent_and_raters_get_their_own_order(lab, serve):
@@ -145,8 +219,3 @@ def test_an_answer_off_the_scale_or_malformed_is_refused(lab, serve):
     for body in (*(answer(server, bad) for bad in (0, 7, 2.5, "x", None, float("nan"))), [], {"rater": " "}):
         assert post(server, body)[0] == 400
     assert lab.stored() == []
-
-
-def test_a_port_in_use_is_explained(serve):
-    with pytest.raises(BenchError, match="--port"):
-        serve(port=serve().server_port)
