@@ -63,11 +63,11 @@ def _shortlist(candidates: Sequence[str], references: Sequence[Sequence[str]], t
     for texts in references:
         items_with.update({gram for text in texts for grams in _ngrams(words[text]) for gram in grams})
 
-    def promise(text: str) -> float:
+    def overlap(text: str) -> float:
         length = words[text].count(" ") + 1
         return math.prod(sum(filter(None, map(items_with.get, grams))) / length for grams in _ngrams(words[text]))
 
-    return nlargest(_FINALISTS, candidates, key=promise)
+    return nlargest(_FINALISTS, candidates, key=overlap)
 
 
 def _ngrams(text: str) -> list[set[tuple[str, ...]]]:

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from nlgbench import Example, Input, Progress, System, Task, hookimpl, item_seed
-from nlgbench.text.scripts import MUCH, script_of
-from nlgbench.text.tokenising import Tokenising
+from nlgbench.text.tokenising import fitting_tokeniser, tokenise
 
 _SIMILARITIES = 1 << 23  # held at a time
 _NEUTRAL = 3
@@ -33,8 +32,9 @@ def generate(inputs: Sequence[Input], model_dir: Path, task: Task, progress: Pro
     texts = json.loads((model_dir / "texts.json").read_text())
     queries = [_query(input, task) for input in inputs]
     wanted, known = list(dict.fromkeys(query for query, _ in queries)), list(texts)
-    words = (known, wanted) if task.name == "reviews" else _in_words(known, wanted)
-    nearest = {query: known[index] for query, index in zip(wanted, _most_similar(*words, progress), strict=True)}
+    tokeniser = "none" if task.name == "reviews" else fitting_tokeniser(known)
+    found = _most_similar(tokenise(known, tokeniser), tokenise(wanted, tokeniser), progress)
+    nearest = {query: known[index] for query, index in zip(wanted, found, strict=True)}
     return [_at_rating(texts[nearest[query]], rating) for query, rating in queries]
 
 
@@ -43,13 +43,6 @@ def _query(input: Input, task: Task) -> tuple[str, int]:
     if task.name == "reviews":
         return input.fields["keywords"], input.fields["rating"]
     return task.content(input), _NEUTRAL
-
-
-def _in_words(known: list[str], wanted: list[str]) -> tuple[list[str], list[str]]:
-    """Lower-case tokens between spaces, by a tokeniser that fits the script of the training inputs."""
-    script = script_of(known)
-    tokenise = Tokenising(script.tokeniser if script.unspaced >= MUCH else "13a", lower=True)
-    return tokenise(known).strings(), tokenise(wanted).strings()
 
 
 def _most_similar(known: list[str], wanted: list[str], progress: Progress) -> list[int]:

@@ -10,12 +10,12 @@ import numpy as np
 
 from nlgbench import Array, BenchError, CountMetric, Inapplicable, TestSet, hookimpl, ratio
 from nlgbench_tasks.e2e.meaning import parse
-from nlgbench_tasks.e2e.wordings import WORDINGS
+from nlgbench_tasks.e2e.slot_patterns import PATTERNS
 
 KINDS = ("added", "missing", "wrong", "repeated")
 
 
-class Hit(NamedTuple):
+class Mention(NamedTuple):
     start: int
     end: int
     slot: str
@@ -31,7 +31,7 @@ class Checker:
 
     @cached_property
     def _patterns(self) -> dict[tuple[str, str], list[str]]:
-        patterns = {(slot, value): forms for slot, values in WORDINGS.items() for value, forms in values.items()}
+        patterns = {(slot, value): forms for slot, values in PATTERNS.items() for value, forms in values.items()}
         for slot, value in sorted({pair for slots in self.meanings for pair in slots.items()}):
             patterns.setdefault((slot, value), [re.escape(value.lower())])
         return patterns
@@ -45,14 +45,14 @@ class Checker:
         """The number of each of `KINDS` in one item's text."""
         if (item, text) not in self._counted:
             slots = self.meanings[item]
-            self._counted[item, text] = _tally(slots, _resolve(self._hits(text), slots))
+            self._counted[item, text] = _tally(slots, _resolve(self._mentions(text), slots))
         return self._counted[item, text]
 
-    def _hits(self, text: str) -> list[Hit]:
+    def _mentions(self, text: str) -> list[Mention]:
         text = " ".join(text.lower().split())
-        spans = {form: [hit.span() for hit in pattern.finditer(text)] for form, pattern in self._compiled.items()}
+        spans = {form: [match.span() for match in pattern.finditer(text)] for form, pattern in self._compiled.items()}
         return [
-            Hit(*span, slot, value)
+            Mention(*span, slot, value)
             for (slot, value), forms in self._patterns.items()
             for span in _leftmost_longest(span for form in forms for span in spans[form])
         ]
@@ -66,25 +66,25 @@ def _leftmost_longest(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]
     return chosen
 
 
-def _resolve(hits: Sequence[Hit], slots: Mapping[str, str]) -> list[Hit]:
+def _resolve(mentions: Sequence[Mention], slots: Mapping[str, str]) -> list[Mention]:
     """One reading for each stretch of text: the longest, and of equal ones that which agrees with the input."""
-    readings: dict[tuple[int, int], Hit] = {}
-    for hit in hits:
-        if hit[:2] not in readings or slots.get(hit.slot) == hit.value:
-            readings[hit[:2]] = hit
+    readings: dict[tuple[int, int], Mention] = {}
+    for mention in mentions:
+        if mention[:2] not in readings or slots.get(mention.slot) == mention.value:
+            readings[mention[:2]] = mention
     return [
-        hit
-        for span, hit in readings.items()
-        if not any(other != span and other[0] <= hit.start and hit.end <= other[1] for other in readings)
+        mention
+        for span, mention in readings.items()
+        if not any(other != span and other[0] <= mention.start and mention.end <= other[1] for other in readings)
     ]
 
 
-def _tally(slots: Mapping[str, str], hits: Sequence[Hit]) -> tuple[int, ...]:
+def _tally(slots: Mapping[str, str], mentions: Sequence[Mention]) -> tuple[int, ...]:
     said: dict[str, Counter[str]] = {slot: Counter() for slot in slots}
-    for hit in hits:
-        values = said.setdefault(hit.slot, Counter())
+    for mention in mentions:
+        values = said.setdefault(mention.slot, Counter())
         # The organisers' script counts a value once however often it is said, except for a low rating.
-        values[hit.value] = values["low"] + 1
+        values[mention.value] = values["low"] + 1
     added = missing = wrong = repeated = 0
     for slot, values in said.items():
         right = values[slots[slot]] if slot in slots else 0

@@ -14,7 +14,7 @@ from nlgbench import BenchError, Table
 from nlgbench_tasks.reviews.inputs import Product
 from nlgbench_tasks.reviews.options import Options
 from nlgbench_tasks.reviews.ratings import Ratings
-from nlgbench_tasks.reviews.screening import Screen
+from nlgbench_tasks.reviews.text_filter import TextFilter
 
 _NO_ID = "no product id"
 _REPEATED_ID = "id listed more than once"
@@ -35,7 +35,7 @@ class Review(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Kept:
+class Catalogue:
     """The reviews that passed, each text once, the products that they are about, and the count of what did not."""
 
     products: dict[str, Product]
@@ -56,29 +56,29 @@ def _collecting_only_new_objects() -> Iterator[None]:
 
 
 @_collecting_only_new_objects()
-def keep(products: Iterable[tuple[str, str]], reviews: Iterable[tuple[str, str, str]], options: Options) -> Kept:
+def keep(products: Iterable[tuple[str, str]], reviews: Iterable[tuple[str, str, str]], options: Options) -> Catalogue:
     """Filter rows of (id, description) and (id, rating, text), and join them. Row order does not matter."""
     english = options.min_english
-    for_products = Screen("description", options.min_description_words, options.max_description_words, english)
-    for_reviews = Screen("review", options.min_review_words, options.max_review_words, english)
-    no_text, *screened = for_reviews.reasons
+    for_products = TextFilter("description", options.min_description_words, options.max_description_words, english)
+    for_reviews = TextFilter("review", options.min_review_words, options.max_review_words, english)
+    no_text, *text_reasons = for_reviews.reasons
     ratings = Ratings(options.rating_scale)
 
     descriptions, lost_products = _descriptions(products, for_products)
     lost_reviews: Counter[str] = Counter()
-    kept, screened_out = _distinct(for_reviews.apply(_joined(reviews, descriptions, ratings, no_text, lost_reviews)))
+    kept, filtered_out = _distinct(for_reviews.apply(_joined(reviews, descriptions, ratings, no_text, lost_reviews)))
     reviewed = {id: Product(id, descriptions[id]) for id in sorted({review.product_id for review in kept})}
     lost_products[_UNREVIEWED] = sum(map(bool, descriptions.values())) - len(reviewed)
 
     product_steps = [_NO_ID, *for_products.reasons, _REPEATED_ID, _UNREVIEWED]
-    review_steps = [no_text, _NO_RATING, _UNLISTED, _UNDESCRIBED, *screened, _DUPLICATE]
+    review_steps = [no_text, _NO_RATING, _UNLISTED, _UNDESCRIBED, *text_reasons, _DUPLICATE]
     rows = [
         *_tally("products", product_steps, lost_products, len(reviewed)),
-        *_tally("reviews", review_steps, lost_reviews + screened_out, len(kept)),
+        *_tally("reviews", review_steps, lost_reviews + filtered_out, len(kept)),
     ]
     note = "A row is counted under the first reason that applies."
     table = Table("What the filters dropped", ["Table", "Step", "Rows"], rows, note)
-    return Kept(reviewed, kept, table, ratings.notes())
+    return Catalogue(reviewed, kept, table, ratings.notes())
 
 
 def _tally(name: str, reasons: Sequence[str], lost: Counter[str], kept: int) -> list[list[str | int]]:
@@ -86,11 +86,11 @@ def _tally(name: str, reasons: Sequence[str], lost: Counter[str], kept: int) -> 
     return [[name, step, count] for step, count in [("read", lost.total() + kept), *dropped, ("kept", kept)]]
 
 
-def _descriptions(rows: Iterable[tuple[str, str]], screen: Screen) -> tuple[dict[str, str], Counter[str]]:
+def _descriptions(rows: Iterable[tuple[str, str]], text_filter: TextFilter) -> tuple[dict[str, str], Counter[str]]:
     """Every listed id with its description: the longest where several passed, and empty where none did."""
     descriptions: dict[str, str] = {}
     lost: Counter[str] = Counter()
-    for id, words, text in screen.apply(rows):
+    for id, words, text in text_filter.apply(rows):
         if not id:
             lost[_NO_ID] += 1
         elif not words:
@@ -113,7 +113,7 @@ def _joined(
 ) -> Iterator[tuple[tuple[str, int], str]]:
     """The reviews with a text, a rating and a described product. The others are counted in `lost`."""
     passed = undescribed = 0
-    stranger = ""
+    unlisted_id = ""
     for id, stars, text in rows:
         if not text:
             lost[no_text] += 1
@@ -124,7 +124,7 @@ def _joined(
             yield (id, rating), text
         elif description is None:
             lost[_UNLISTED] += 1
-            stranger = id
+            unlisted_id = id
         else:
             undescribed += 1
     lost[_UNDESCRIBED] = undescribed
@@ -132,8 +132,8 @@ def _joined(
     ratings.check()
     if descriptions and lost[_UNLISTED] and not passed and not undescribed:
         raise BenchError(
-            f'no review is about a listed product: the reviews have ids like "{stranger[:40]}", and the products like '
-            f'"{next(iter(descriptions))[:40]}". Ids are compared as text, so 0012 is not 12.\n'
+            f'no review is about a listed product: the reviews have ids like "{unlisted_id[:40]}", and the products '
+            f'like "{next(iter(descriptions))[:40]}". Ids are compared as text, so 0012 is not 12.\n'
             "Name the columns with --product-column and --products-id-column."
         )
 

@@ -24,7 +24,7 @@ _PLAIN = str.maketrans(
 
 
 def normalise(text: str) -> str:
-    """Lower-case tokens between single spaces, with `<num>` for numbers. Doing it twice changes nothing."""
+    """Lower-case tokens between single spaces, with `<num>` for numbers. It is idempotent."""
     return normalise_words(text.split())
 
 
@@ -52,7 +52,7 @@ def _tokenise(word: str) -> str:
     return " ".join(_SPELLINGS.get(match.lastgroup or "", match[0]) for match in _token_pattern().finditer(plain))
 
 
-class _Memory(dict[str, str]):
+class _TokenCache(dict[str, str]):
     """No token crosses a space, and most words recur, so each is tokenised once."""
 
     def __missing__(self, word: str) -> str:
@@ -62,4 +62,4 @@ class _Memory(dict[str, str]):
         return tokens
 
 
-_tokens_of = _Memory().__getitem__
+_tokens_of = _TokenCache().__getitem__

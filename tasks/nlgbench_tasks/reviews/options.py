@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from nlgbench import BenchError, option
+from nlgbench import BenchError, check_range, option
 from nlgbench.files import UTF8
 
 #: The most words that a review or a description may be allowed, and the most references that an item may keep.
@@ -27,41 +27,30 @@ class Options:
     reviews_encoding: str | None = option(None, "The encoding of the reviews, where the two files differ.")
     products_encoding: str | None = option(None, "The encoding of the products, where the two files differ.")
 
-    min_english: float = option(0.5, "The least share of a text's words that are English; 0 keeps any language.")
-    min_review_words: int = option(25, "The fewest words in a review.")
-    max_review_words: int = option(100, "The most words in a review.")
-    min_description_words: int = option(25, "The fewest words in a description.")
-    max_description_words: int = option(150, "The most words in a description.")
+    min_english: float = option(0.5, "The least share of English words; 0 keeps any language.", at_least=0, at_most=1)
+    min_review_words: int = option(25, "The fewest words in a review.", at_least=1)
+    max_review_words: int = option(100, "The most words in a review.", at_most=MAX_WORDS)
+    min_description_words: int = option(25, "The fewest words in a description.", at_least=1)
+    max_description_words: int = option(150, "The most words in a description.", at_most=MAX_WORDS)
 
-    dev_share: float = option(0.1, "The share of products in the development set.")
-    test_share: float = option(0.2, "The share of products in the test set.")
-    min_references: int = option(4, "The fewest reviews that a product and rating need to be scored.")
-    max_references: int = option(20, "The most references that a scored item keeps.")
-    merges: int = option(30_000, "The BPE merges behind the card's count of segments.")
+    dev_share: float = option(0.1, "The share of products in the development set.", at_least=0.001, at_most=0.9)
+    test_share: float = option(0.2, "The share of products in the test set.", at_least=0.001)
+    min_references: int = option(4, "The fewest reviews that a product and rating need to be scored.", at_least=1)
+    max_references: int = option(20, "The most references that a scored item keeps.", at_most=MAX_REFERENCES)
+    merges: int = option(30_000, "The BPE merges behind the card's count of segments.", at_least=0, at_most=1_000_000)
     seed: int = option(0, "Decides the split, and which references are kept.")
 
     def check(self) -> None:
-        """Refuse values that cannot work, before any file is read."""
+        """Refuse values that do not go together, before any file is read."""
         if self.amazon and (self.reviews or self.products):
             raise BenchError("--amazon downloads both files, so it does not go with --reviews or --products.")
-        ranges = {
-            "min_english": (0, 1),
-            "min_review_words": (1, MAX_WORDS),
-            "max_review_words": (self.min_review_words, MAX_WORDS),
-            "min_description_words": (1, MAX_WORDS),
-            "max_description_words": (self.min_description_words, MAX_WORDS),
-            "dev_share": (0.001, 0.9),
-            "test_share": (0.001, round(0.99 - self.dev_share, 6)),
-            "min_references": (1, MAX_REFERENCES),
-            "max_references": (self.min_references, MAX_REFERENCES),
-            "merges": (0, 1_000_000),
-        }
-        for name, (low, high) in ranges.items():
-            if not low <= (value := getattr(self, name)) <= high:
-                raise BenchError(f"--{name.replace('_', '-')} is {value}, but must be from {low} to {high} here.")
+        check_range("--max-review-words", self.max_review_words, at_least=self.min_review_words)
+        check_range("--max-description-words", self.max_description_words, at_least=self.min_description_words)
+        check_range("--max-references", self.max_references, at_least=self.min_references)
+        check_range("--test-share", self.test_share, at_most=round(0.99 - self.dev_share, 6))
 
 
 @dataclass(frozen=True)
 class InputOptions:
     description: str = option(help="The product's description.")
-    rating: int = option(5, "The rating that the review is to express, from 1 to 5.")
+    rating: int = option(5, "The rating that the review is to express, from 1 to 5.", at_least=1, at_most=5)

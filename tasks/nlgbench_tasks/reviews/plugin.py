@@ -52,17 +52,17 @@ class Reviews(Task):
     real_data = "bench prepare reviews --amazon 2014:Books"
 
     def prepare(self, options: Options, files: Path, progress: Progress) -> Prepared:
-        from nlgbench_tasks.reviews import amazon, filtering, preparing, sources
+        from nlgbench_tasks.reviews import amazon, dataset, filtering, sources
 
         options.check()
         if options.amazon:
             with amazon.downloaded(options.amazon, progress) as (reviews, products):
                 kept = filtering.keep(*sources.read(reviews, products, options, progress), options)
-            return preparing.dataset(kept, options, files, progress, amazon.credit(options.amazon))
+            return dataset.build(kept, options, files, progress, amazon.credit(options.amazon))
         if not options.reviews:
             raise BenchError("no reviews are named. Give --reviews FILE --products FILE, or --amazon 2014:Books.")
         kept = filtering.keep(*sources.read(options.reviews, options.products, options, progress), options)
-        return preparing.dataset(kept, options, files, progress, credit="")
+        return dataset.build(kept, options, files, progress, credit="")
 
     def default_name(self, options: Options) -> str:
         from nlgbench_tasks.reviews import amazon
@@ -70,7 +70,7 @@ class Reviews(Task):
         return "-".join(["amazon", *amazon.parse(options.amazon)]).lower() if options.amazon else self.name
 
     def demo(self, files: Path, progress: Progress, *, tiny: bool = False) -> Prepared:
-        from nlgbench_tasks.reviews import demo, filtering, preparing
+        from nlgbench_tasks.reviews import dataset, demo, filtering
 
         reviews, products = demo.catalogue(tiny)
         options = Options()
@@ -79,7 +79,7 @@ class Reviews(Task):
             [(row["product_id"], str(row["rating"]), row["text"]) for row in reviews],
             options,
         )
-        return preparing.dataset(kept, options, files, progress, "Synthetic book reviews, written by a small grammar.")
+        return dataset.build(kept, options, files, progress, "Synthetic book reviews, written by a small grammar.")
 
     def make_input(self, options: InputOptions) -> Input:
         from nlgbench_tasks.reviews.markup import plain
@@ -87,8 +87,6 @@ class Reviews(Task):
         words = plain(options.description).split()
         if not 0 < len(words) <= MAX_WORDS:
             raise BenchError(f"--description has {len(words):,} words, but must have from 1 to {MAX_WORDS:,}.")
-        if options.rating not in RATINGS:
-            raise BenchError(f"--rating is {options.rating}, but must be a whole number from 1 to 5.")
         description = " ".join(words)
         return Product(f"new-{item_seed(0, description):x}", description).input(options.rating)
 

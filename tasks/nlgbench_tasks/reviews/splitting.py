@@ -43,15 +43,15 @@ def split(items: Items, products: Mapping[str, Product], options: Options) -> tu
         load[1 + rating] += len(reviews)
 
     shares = (1 - options.dev_share - options.test_share, options.dev_share, options.test_share)
-    side = _deal(loads, shares, options.seed)
+    set_of = _assign(loads, shares, options.seed)
     sets: tuple[Items, Items, Items] = {}, {}, {}
     for (product_id, rating), reviews in items.items():
-        sets[side[products[product_id].keywords]][product_id, rating] = reviews
+        sets[set_of[products[product_id].keywords]][product_id, rating] = reviews
     return sets
 
 
-def _deal(loads: Mapping[str, Sequence[int]], shares: Sequence[float], seed: int) -> dict[str, int]:
-    """Deal each group to the set where it adds least to the chi-square distance of all loads from their shares.
+def _assign(loads: Mapping[str, Sequence[int]], shares: Sequence[float], seed: int) -> dict[str, int]:
+    """Assign each group to the set where it adds least to the chi-square distance of all loads from their shares.
 
     Large groups go first, so that small ones can even out what is left; the seed orders groups of about one size. A set
     that has its share of the products takes no more.
@@ -66,18 +66,18 @@ def _deal(loads: Mapping[str, Sequence[int]], shares: Sequence[float], seed: int
         added = sum(n * (2 * has + n) / total for n, has, total in zip(load, held[s], totals, strict=True) if n)
         return max(0, held[s][0] + load[0] - quotas[s]), added / shares[s]
 
-    def turn(group: str) -> tuple[int, int, int]:
+    def order(group: str) -> tuple[int, int, int]:
         load = loads[group]
         return -(load[0].bit_length() // 2), -(sum(load[2:]).bit_length() // 2), item_seed(seed, group)
 
-    side = {}
-    for done, group in enumerate(sorted(loads, key=turn)):
+    set_of = {}
+    for done, group in enumerate(sorted(loads, key=order)):
         load = loads[group]
         empty = [s for s in sets if not held[s][0]]
         candidates = empty if len(empty) >= len(loads) - done else sets
-        side[group] = chosen = min((cost(s, load), s) for s in candidates)[1]
+        set_of[group] = chosen = min((cost(s, load), s) for s in candidates)[1]
         held[chosen] = [has + n for has, n in zip(held[chosen], load, strict=True)]
-    return side
+    return set_of
 
 
 def thirds(test: Items, perplexity: Mapping[str, float], options: Options) -> dict[str, Items]:

@@ -9,7 +9,7 @@ from nlgbench_plugins import template
 from nlgbench_tasks.e2e.meaning import as_input, parse, write
 from nlgbench_tasks.e2e.plugin import E2E
 from nlgbench_tasks.e2e.slot_error import Checker, SlotError, metrics
-from nlgbench_tasks.e2e.wordings import WORDINGS
+from nlgbench_tasks.e2e.slot_patterns import PATTERNS
 
 
 def rate(metric, inputs, outputs):
@@ -50,7 +50,7 @@ def test_it_does_not_apply_without_meaning_representations():
 
 
 def test_the_template_says_every_combination_of_values_without_error():
-    values = {"name": ["The Mill"], "near": ["Café Rouge"], **{slot: list(known) for slot, known in WORDINGS.items()}}
+    values = {"name": ["The Mill"], "near": ["Café Rouge"], **{slot: list(known) for slot, known in PATTERNS.items()}}
     chance = random.Random(0)
     inputs = [
         as_input(

@@ -6,7 +6,7 @@ import pytest
 from made_catalogues import catalogue, counts, english, files, kept_from, write
 
 from nlgbench import BenchError
-from nlgbench_tasks.reviews import screening
+from nlgbench_tasks.reviews import text_filter
 from nlgbench_tasks.reviews.filtering import Review, keep
 from nlgbench_tasks.reviews.options import Options
 
@@ -70,8 +70,8 @@ def test_the_order_of_rows_does_not_decide_which_duplicate_stays(seed):
 
 def test_worker_processes_keep_what_one_process_keeps_and_pass_errors_on(monkeypatch):
     alone = keep(PRODUCTS, REVIEWS, Options())
-    monkeypatch.setattr(screening, "BATCH", 1)
-    monkeypatch.setattr(screening, "FEW_BATCHES", 2)
+    monkeypatch.setattr(text_filter, "BATCH", 1)
+    monkeypatch.setattr(text_filter, "FEW_BATCHES", 2)
     assert summary(keep(PRODUCTS, REVIEWS, Options())) == summary(alone)
 
     def cut_off():

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from nlgbench_tasks.reviews.kneser_ney.arpa import write_arpa
 from nlgbench_tasks.reviews.kneser_ney.model import Model
-from nlgbench_tasks.reviews.kneser_ney.querying import log_probabilities
+from nlgbench_tasks.reviews.kneser_ney.scores import log_probabilities
 from nlgbench_tasks.reviews.kneser_ney.smoothing import Discounts, fit
 
 __all__ = ["Discounts", "Model", "estimate", "fit", "log_probabilities"]

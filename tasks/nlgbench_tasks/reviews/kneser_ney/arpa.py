@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-from numba import get_num_threads, njit
+from numba import get_num_threads
 from numpy.typing import NDArray
 
+from nlgbench import compiled
 from nlgbench.parallel.threads import in_threads
 from nlgbench_tasks.reviews.kneser_ney.model import CONTROL_TOKENS, SHIFT, SUFFIX, Ids, Keys, Model
 
@@ -57,7 +58,7 @@ def _words(model: Model, n: int, keys: Keys) -> Iterator[Ids]:
         yield (keys >> SHIFT).astype(np.int32)
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _lines(
     words: Ids, probabilities: NDArray[np.float32], backoffs: NDArray[np.float32], letters: Bytes, offsets: Keys
 ) -> Bytes:
@@ -83,7 +84,7 @@ def _lines(
     return text[:end]
 
 
-@njit(cache=True, nogil=True, inline="always")
+@compiled(nogil=True, inline="always")
 def _number(value: float, text: Bytes, end: int) -> int:
     """Append a logarithm between −100 and 0, and give the text's new length."""
     digits = int(0.5 - np.float64(value) * _SCALE)

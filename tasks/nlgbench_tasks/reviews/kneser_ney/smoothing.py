@@ -6,11 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from nlgbench import BenchError
-from nlgbench_tasks.reviews.kneser_ney.counting import count
+from nlgbench import BenchError, compiled
+from nlgbench_tasks.reviews.kneser_ney.counts import count
 from nlgbench_tasks.reviews.kneser_ney.model import (
     CONTROL_TOKENS,
     END,
@@ -95,7 +94,7 @@ def _discounts(order: int, tally: list[int]) -> Discounts:
     return Discounts(order, sum(tally), _FALLBACK, fallback=True)
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _contexts(keys: Keys, lower_contexts: Ids, lower_closed: NDArray[np.bool_]) -> tuple[Ids, NDArray[np.bool_]]:
     """The place of each n-gram's first n−1 words in the order below, and whether it is closed: no word follows it.
 
@@ -116,7 +115,7 @@ def _contexts(keys: Keys, lower_contexts: Ids, lower_closed: NDArray[np.bool_]) 
     return contexts, closed
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _interpolate(
     keys: Keys, counts: Ids, contexts: Ids, amounts: NDArray[np.float64], lower: Weights
 ) -> tuple[Weights, Weights]:

@@ -41,7 +41,7 @@ _YOUNG = r"(?:famil(?:y|ies)|kids?|child(?:ren)?)"
 _NOT = r"(?:not|non|no|isn't)"
 
 #: Slot, then value. Where a phrase serves several values and none is the input's, the first one is counted.
-WORDINGS: dict[str, dict[str, list[str]]] = {
+PATTERNS: dict[str, dict[str, list[str]]] = {
     "eatType": {"coffee shop": [rf"coffee{_GAP}shop", r"caf[eé]"], "pub": ["pub"], "restaurant": ["restaurant"]},
     "food": {
         "Chinese": ["chinese"],

@@ -23,7 +23,7 @@ Key = TypeVar("Key")
 
 
 @dataclass(frozen=True)
-class Screen:
+class TextFilter:
     """What a kind of text must be like."""
 
     kind: Literal["review", "description"]

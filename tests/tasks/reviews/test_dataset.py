@@ -9,6 +9,7 @@ from made_catalogues import catalogue, english, files
 
 import nlgbench
 from nlgbench import BenchError, Progress
+from nlgbench.api.options import build_options
 from nlgbench_tasks.reviews.filtering import Review, keep
 from nlgbench_tasks.reviews.metrics.training import perplexities
 from nlgbench_tasks.reviews.options import InputOptions, Options
@@ -164,7 +165,7 @@ def test_an_input_can_be_made_from_a_description_and_a_rating():
         2,
     ]
     with pytest.raises(BenchError, match="--rating is 6"):
-        TASK.make_input(InputOptions("A book.", 6))
+        build_options(InputOptions, {"description": "A book.", "rating": 6})
     with pytest.raises(BenchError, match="--description has 0 words"):
         TASK.make_input(InputOptions(" "))
 
@@ -183,8 +184,8 @@ def test_the_demo_can_be_trained_on_and_scored(tmp_path, tiny):
         (catalogue(5), {"min_review_words": 31}, r"under 31 words \(--min-review-words\): 60"),
         (catalogue(5, reviews=2), {}, "--min-references 2"),
         (catalogue(5), {"text_column": "body"}, 'no text column named "body"'),
-        (catalogue(5), {"max_review_words": 10}, "--max-review-words is 10, but must be from 25 to 2000"),
-        (catalogue(5), {"max_references": 1001}, "--max-references is 1001, but must be from 4 to 1000"),
+        (catalogue(5), {"max_review_words": 10}, "--max-review-words is 10, but must be at least 25"),
+        (catalogue(5), {"max_references": 1001}, "--max-references is 1001, but must be at most 1000"),
         (catalogue(5), {"test_share": 0.95}, "--test-share is 0.95"),
         (catalogue(5), {"min_english": float("nan")}, "--min-english is nan"),
     ],

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numba import njit
 
+from nlgbench import compiled
 from nlgbench_tasks.reviews.kneser_ney.model import END, SHIFT, Ids, Keys
 
 
@@ -19,7 +19,7 @@ def count(tokens: Ids, words: int, order: int) -> Iterator[tuple[Keys, Ids]]:
         yield keys, counts
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _extend(before: Ids, positions: Ids, counts: Ids, words: int) -> tuple[Ids, Keys]:
     """From where the sorted n-grams occur, where the sorted (n+1)-grams do, and the key of each occurrence.
 
@@ -45,7 +45,7 @@ def _extend(before: Ids, positions: Ids, counts: Ids, words: int) -> tuple[Ids, 
     return extended, keys
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _runs(keys: Keys) -> tuple[Keys, Ids]:
     """The distinct values of sorted `keys`, which they overwrite, and how often each occurs."""
     counts = np.zeros(len(keys), np.int32)

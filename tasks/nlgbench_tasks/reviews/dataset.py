@@ -5,14 +5,14 @@ from pathlib import Path
 
 from nlgbench import BenchError, Example, Prepared, Progress
 from nlgbench_tasks.reviews import card
-from nlgbench_tasks.reviews.filtering import Kept
+from nlgbench_tasks.reviews.filtering import Catalogue
 from nlgbench_tasks.reviews.inputs import Product
 from nlgbench_tasks.reviews.metrics.training import perplexities, record_training
 from nlgbench_tasks.reviews.options import Options
 from nlgbench_tasks.reviews.splitting import Items, as_items, scorable, split, thirds
 
 
-def divide(kept: Kept, options: Options) -> tuple[Items, Items, Items]:
+def split_catalogue(kept: Catalogue, options: Options) -> tuple[Items, Items, Items]:
     """All the training and development items, and the test items that can be scored."""
     if (groups := len({product.keywords for product in kept.products.values()})) < 3:
         counts = [f"  {table} {step}: {count:,}" for table, step, count in kept.table.rows if count]
@@ -31,10 +31,10 @@ def divide(kept: Kept, options: Options) -> tuple[Items, Items, Items]:
     return train, dev, scored
 
 
-def dataset(kept: Kept, options: Options, files: Path, progress: Progress, credit: str) -> Prepared:
+def build(kept: Catalogue, options: Options, files: Path, progress: Progress, credit: str) -> Prepared:
     """Split what was kept, and describe it."""
     progress(0, 4, "splitting")
-    train, dev, test = divide(kept, options)
+    train, dev, test = split_catalogue(kept, options)
 
     progress(1, 4, "estimating the language model")
     model = record_training(_texts(train), files)
