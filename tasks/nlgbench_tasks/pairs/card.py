@@ -39,11 +39,12 @@ def reading_notes(source: Source) -> Iterator[str]:
 
 
 def overlap(splits: Splits) -> tuple[Table, list[str]]:
-    """How many held-out items training has seen, and a note for each set where it has seen any."""
+    """How many held-out items training has seen, and notes on what would make a set's scores mislead."""
     trained: dict[str, set[str]] = {}
     for each in splits["train"]:
         trained.setdefault(comparable(each.input.text), set()).update(map(comparable, each.references))
     trained_clusters = {cluster_of(each.input) for each in splits["train"]}
+    in_dev = {comparable(each.input.text) for each in splits["dev"]}
     rows: list[Sequence[str | int]] = []
     notes = []
     for name, examples in splits.items():
@@ -58,6 +59,8 @@ def overlap(splits: Splits) -> tuple[Table, list[str]]:
                 f"{len(seen):,} of the {len(examples):,} inputs in {name} are also in the training set, {answered:,} "
                 "with the same reference. Memory alone can score on them; --drop-overlap takes them out of training."
             )
+        if name != "dev" and (tuned := sum(comparable(each.input.text) in in_dev for each in examples)):
+            notes.append(f"{tuned:,} of the inputs in {name} are also in dev, on which settings are chosen.")
         if len(clusters) < FEWEST_CLUSTERS:
             notes.append(
                 f"{name} has only {len(clusters)} different inputs or clusters. "

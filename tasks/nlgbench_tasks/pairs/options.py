@@ -6,7 +6,7 @@ from pathlib import Path
 from nlgbench import option
 from nlgbench.files import UTF8
 
-METRICS = ("bleu", "chrfpp", "rouge_l", "specificity", "copied", "length")
+METRICS = ("bleu", "chrfpp", "rouge_l", "specificity", "copied", "repetition", "length")
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
-from nlgbench import BenchError, Input, Prepared, Progress, Task, fingerprint, hookimpl
+from nlgbench import BenchError, Board, Input, Prepared, Progress, Task, fingerprint, hookimpl
 from nlgbench_tasks.pairs import card, dataset, demo
 from nlgbench_tasks.pairs.options import METRICS, InputOptions, Options
 from nlgbench_tasks.pairs.sources import as_input, tidy
 from nlgbench_tasks.pairs.splits import cluster_of
+from nlgbench_tasks.reviews.remarks import remarks
 
 _TEST_SETS = {
     "dev": "Items held out for choosing settings, so scores here may be optimistic.",
@@ -53,6 +54,9 @@ class Pairs(Task):
     def cluster(self, input: Input) -> str:
         """The cluster column's value, or else the input; as a fingerprint, which gives no text away."""
         return fingerprint(cluster_of(input))
+
+    def remarks(self, board: Board) -> list[str]:
+        return remarks(board)
 
 
 @hookimpl

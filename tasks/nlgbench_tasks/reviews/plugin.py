@@ -33,7 +33,7 @@ class Reviews(Task):
     name = "reviews"
     description = "Write a customer's review of a product that training never saw, from its description and a rating"
     metrics = (
-        *("meteor", "bleu", "bleu1", "nist4", "nist1", "specificity", "copied", "repeated"),
+        *("meteor", "bleu", "bleu1", "nist4", "nist1", "specificity", "copied", "repeated", "repetition"),
         *("perplexity", "vocabulary", "length", "sentiment", "sentiment_correlation"),
     )
     primary = "meteor"

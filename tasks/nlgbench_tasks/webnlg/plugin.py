@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from nlgbench import BenchError, Example, Input, Prepared, Progress, Table, Task, fingerprint, hookimpl, option
+from nlgbench import BenchError, Board, Example, Input, Prepared, Progress, Table, Task, fingerprint, hookimpl, option
 from nlgbench_tasks.cards import sizes
+from nlgbench_tasks.reviews.remarks import remarks
 from nlgbench_tasks.webnlg import demo
 from nlgbench_tasks.webnlg.triples import as_input
 
@@ -95,6 +96,9 @@ class WebNLG(Task):
 
     def display(self, input: Input) -> list[tuple[str, str]]:
         return [(subject, f"{property}: {value}") for subject, property, value in input.fields["facts"]]
+
+    def remarks(self, board: Board) -> list[str]:
+        return remarks(board)
 
 
 def _card(splits: Mapping[str, Sequence[Example]]) -> list[Table]:

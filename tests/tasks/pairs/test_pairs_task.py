@@ -103,6 +103,9 @@ def test_inputs_in_both_train_and_test_are_reported_and_can_be_dropped(table):
     assert prepared.card[2].rows == [["dev", 10, 0, 0, 10, 0], ["test", 12, 2, 1, 12, 2]]
     [note] = prepared.notes
     assert note.startswith("2 of the 12 inputs in test are also in the training set, 1 with the same reference")
+    assert prepare(train, dev=dev, test=dev).notes == [
+        "10 of the inputs in test are also in dev, on which settings are chosen."
+    ]
     clean = prepare(train, dev=dev, test=test, drop_overlap=True)
     assert items(prepared, "train").keys() - items(clean, "train").keys() == {"in 1", "in 2"}
     assert clean.splits["test"] == prepared.splits["test"]
