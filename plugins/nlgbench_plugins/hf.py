@@ -1,65 +1,107 @@
 """Any Hugging Face encoder-decoder or causal model, prompted or fine-tuned."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
+import torch
 
-from nlgbench import Example, Input, Progress, System, hookimpl, item_seed, setting
-from nlgbench_plugins.neural import Course, Training, fit, train_hook
+from nlgbench import BenchError, Example, Input, Progress, System, Task, hookimpl, item_seed, setting
+from nlgbench_plugins.neural import Training, fit
 from nlgbench_plugins.neural.corpus import by_length
 from nlgbench_plugins.neural.hardware import memory_set_by
-from nlgbench_plugins.pretrained.answers import Answers, key_of
+from nlgbench_plugins.pretrained.answers import AnswerCache, key_of
 from nlgbench_plugins.pretrained.extras import require
-from nlgbench_plugins.pretrained.prompts import BARE, Prompt, PromptSettings, instruction
+from nlgbench_plugins.pretrained.prompts import BARE, INPUTS_CUT, Prompt, PromptSettings, instruction
+
+if TYPE_CHECKING:
+    from nlgbench_plugins.pretrained.language_model import LanguageModel
+
+#: Likelihoods are computed on batches of this many tokens for each text of `generation_batch`.
+_TOKENS_A_TEXT = 64
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(PromptSettings, Training):
     model: str = setting(help="A model's name on the Hugging Face Hub, or its folder.")
     revision: str = setting("main", "The model's branch, tag or commit on the Hub.")
-    finetune: bool = setting(False, "Train all of the model on the training set, in place of instructing it.")
+    finetune: bool = setting(False, "Train the model on the training set, in place of instructing it.")
+    lora_rank: int = setting(0, "Above 0, fine-tuning trains only low-rank adapters of this rank.", at_least=0)
+    lora_alpha: float | None = setting(None, "An adapter is scaled by this over its rank. Default: 2 × rank.", above=0)
+    lora_dropout: float = setting(0.05, "Share of an adapter's inputs dropped in training.", at_least=0, below=1)
+    lora_modules: tuple[str, ...] = setting((), "The layers to adapt, by name. Default: every inner linear layer.")
     batch_size: int = setting(8, "Texts in a training step.", above=0)
     learning_rate: float = setting(1e-4, "Adam's learning rate in the first epoch.", above=0)
     decay: float = setting(0.85, "What the learning rate is multiplied by after each epoch.", above=0)
     clip: float = setting(1.0, "The largest norm of a step's gradient.", above=0)
     min_epochs: int = setting(1, "Epochs before training may stop early.", at_least=0)
     max_epochs: int = setting(3, "Epochs after which training stops in any case.", above=0)
-    dev_texts: int = setting(
-        512, "The most development texts, drawn by seed, whose loss picks the best epoch.", above=0
-    )
+    dev_texts: int = setting(512, "Development texts, drawn by seed, whose loss picks the best epoch.", above=0)
     checkpoint_seconds: float = setting(600.0, "Time between checkpoints.", affects_result=False, at_least=0)
     beam: int = setting(1, "Above 1, beam search of this width takes the place of sampling.", decoding=True, above=0)
     generation_batch: int = setting(32, "Texts generated at once.", affects_result=False, above=0)
 
+    def __post_init__(self) -> None:
+        if self.lora_rank and not self.finetune:
+            raise BenchError("the setting lora_rank is for fine-tuning.\nAdd --set finetune=true")
+
 
 @hookimpl
 def system() -> System:
-    description = "A Hugging Face encoder-decoder or causal model, prompted or fine-tuned"
-    return System(name="hf", description=description, settings=Settings, pretrained=True, placeholders=False)
+    return System(
+        name="hf",
+        description="A Hugging Face encoder-decoder or causal model, prompted or fine-tuned",
+        settings=Settings,
+        pretrained=True,
+        placeholders=False,
+        samples=lambda config: config.temperature > 0 and config.beam == 1,
+        costly=True,
+    )
 
 
-@train_hook
-def train(course: Course, model_dir: Path) -> None:
-    require("transformers", "hf")
-    config: Settings = course.config
-    train_set, seed = course.train_set, course.seed
-    prompt = Prompt.build(config, BARE if config.finetune else instruction(course.task), train_set, seed)
+@hookimpl
+def train(
+    train_set: Sequence[Example],
+    dev_set: Sequence[Example],
+    model_dir: Path,
+    checkpoint_dir: Path,
+    config: Settings,
+    task: Task,
+    device: str,
+    seed: int,
+    progress: Progress,
+) -> None:
+    require("transformers", "the system hf")
+    prompt = Prompt.build(config, BARE if config.finetune else instruction(task), train_set, seed)
     prompt.save(model_dir)
     if not config.finetune:
         return
     from nlgbench_plugins.pretrained.finetuning import TrainableModel, corpus
     from nlgbench_plugins.pretrained.language_model import LanguageModel
 
-    pretrained = LanguageModel.load(config.model, config.revision, course.device, training=True)
-    pretrained.add_missing_words((text for example in train_set for text in example.references), seed)
-    pairs = [(example.input, text) for example in course.dev_set for text in example.references]
-    pairs.sort(key=lambda pair: item_seed(seed, pair[1]))
-    dev = corpus(pretrained, prompt, [Example(input, (text,)) for input, text in pairs[: config.dev_texts]])
-    trainable, texts = TrainableModel(pretrained), corpus(pretrained, prompt, train_set)
-    fit(trainable, texts, dev, config, checkpoint_dir=course.checkpoint_dir, seed=seed, progress=course.progress)
-    pretrained.save(model_dir / "model")
+    pretrained = LanguageModel.load(config.model, config.revision, device, float32=not config.lora_rank)
+    torch.manual_seed(seed)
+    new_tokens = pretrained.add_missing_words(text for example in train_set for text in example.references)
+    trained = pretrained.model
+    if rank := config.lora_rank:
+        require("peft", "the setting lora_rank")
+        from nlgbench_plugins.pretrained.lora import add_adapters
+
+        alpha = config.lora_alpha or 2 * rank
+        trained = add_adapters(pretrained, rank, alpha, config.lora_dropout, config.lora_modules, new_tokens)
+    pairs = [Example(example.input, (text,)) for example in dev_set for text in example.references]
+    pairs.sort(key=lambda pair: item_seed(seed, pair.references[0]))
+    dev = corpus(pretrained, prompt, pairs[: config.dev_texts], config.max_tokens, Progress())
+    texts = corpus(pretrained, prompt, train_set, config.max_tokens, progress)
+    fit(TrainableModel(pretrained), texts, dev, config, checkpoint_dir=checkpoint_dir, seed=seed, progress=progress)
+    progress.note(trained_parameters=progress.facts["parameters"], parameters=pretrained.model.num_parameters())
+    # peft would store all of the embeddings for the sake of a few new rows.
+    trained.save_pretrained(model_dir / "model", **{"save_embedding_layers": False} if rank else {})
+    pretrained.tokenizer.save_pretrained(model_dir / "model")
 
 
 @hookimpl
@@ -72,28 +114,49 @@ def generate(
     seed: int,
     progress: Progress,
 ) -> list[str]:
-    require("transformers", "hf")
+    pretrained, cache = _load(model_dir, config, device), AnswerCache(checkpoint_dir)
     from nlgbench_plugins.pretrained.decoding import Decoder
-    from nlgbench_plugins.pretrained.language_model import LanguageModel
 
-    pretrained = LanguageModel.load(
-        str(model_dir / "model") if config.finetune else config.model, config.revision, device
-    )
     progress.note(parameters=pretrained.model.num_parameters())
     decoder = Decoder(pretrained, config, config.beam, finetuned=config.finetune)
-    prompt, answers = Prompt.load(model_dir), Answers(checkpoint_dir)
-    questions = pretrained.encode_prompts([prompt.conversation(input) for input in inputs])
-    for input, question in zip(inputs, questions, strict=True):
-        pretrained.check_fit(input, len(question), config.max_tokens)
+    prompts, cut = pretrained.encode_inputs(Prompt.load(model_dir), inputs, config.max_tokens)
     seeds = [item_seed(seed, input.id) for input in inputs]
-    keys = [key_of(request) for request in zip(questions, seeds, strict=True)]
-    missing = np.array([index for index, key in enumerate(keys) if key not in answers.texts], dtype=np.int64)
+    keys = list(map(key_of, prompts, seeds))
+    missing = np.array([index for index, key in enumerate(keys) if key not in cache], dtype=np.int64)
+    done = len(keys) - len(missing)
     # The longest first, so that a batch too large for the memory fails at once.
-    for rows in by_length(np.array([-len(questions[index]) for index in missing]), config.generation_batch):
+    for rows in by_length(np.array([-len(prompts[index]) for index in missing]), config.generation_batch):
         batch = missing[rows]
         with memory_set_by("generation_batch", config.generation_batch):
-            texts = decoder.generate([questions[index] for index in batch], [seeds[index] for index in batch])
-        for index, text in zip(batch, texts, strict=True):
-            answers.add(keys[index], text)
-        progress(len(answers.texts), len(keys), "generating")
-    return [answers.texts[key] for key in keys]
+            answers = decoder.generate([prompts[index] for index in batch], [seeds[index] for index in batch])
+        for index, answer in zip(batch, answers, strict=True):
+            cache.add(keys[index], answer)
+        done += len(batch)
+        progress(done, len(keys), "generating")
+    progress.tally(INPUTS_CUT, cut)
+    return cache.outputs(keys, progress)
+
+
+@hookimpl
+def log_probabilities(
+    examples: Sequence[Example], model_dir: Path, config: Settings, device: str, progress: Progress
+) -> list[list[float]]:
+    pretrained = _load(model_dir, config, device)
+    from nlgbench_plugins.pretrained.likelihood import reference_log_probabilities
+
+    prompts, _ = pretrained.encode_inputs(Prompt.load(model_dir), [each.input for each in examples], config.max_tokens)
+    references, tokens = [each.references for each in examples], config.generation_batch * _TOKENS_A_TEXT
+    with memory_set_by("generation_batch", config.generation_batch):
+        return reference_log_probabilities(pretrained, prompts, references, tokens, progress)
+
+
+def _load(model_dir: Path, config: Settings, device: str) -> LanguageModel:
+    require("transformers", "the system hf")
+    from nlgbench_plugins.pretrained.language_model import LanguageModel
+
+    if config.lora_rank:
+        require("peft", "the setting lora_rank")
+        from nlgbench_plugins.pretrained.lora import load_adapted
+
+        return load_adapted(config.model, model_dir / "model", device)
+    return LanguageModel.load(str(model_dir / "model") if config.finetune else config.model, config.revision, device)

@@ -1,1 +1,1 @@
-"""What the systems that use a pretrained model, `hf` and `api`, are made of."""
+"""What the systems `hf` and `api` are made of. The learned metrics load models and ask servers with the same parts."""

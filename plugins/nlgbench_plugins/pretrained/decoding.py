@@ -5,11 +5,14 @@ from itertools import takewhile
 
 import torch
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 from transformers import GenerationConfig, LogitsProcessorList
 
+from nlgbench import BenchError
+from nlgbench_plugins.pretrained.answers import Answer
+from nlgbench_plugins.pretrained.batches import padded
 from nlgbench_plugins.pretrained.language_model import LanguageModel
 from nlgbench_plugins.pretrained.prompts import PromptSettings
+from nlgbench_plugins.pretrained.reasoning import opening_mark, without_reasoning
 
 
 class Decoder:
@@ -37,20 +40,27 @@ class Decoder:
         )
 
     @torch.inference_mode()
-    def generate(self, questions: Sequence[list[int]], seeds: Sequence[int]) -> list[str]:
+    def generate(self, prompts: Sequence[list[int]], seeds: Sequence[int]) -> list[Answer]:
         model, causal = self.pretrained.model, self.pretrained.causal
         # A causal model goes on from its last column; an encoder counts positions from its first.
-        side = "left" if causal else "right"
-        rows = [torch.tensor(question, device=model.device) for question in questions]
-        ids = pad_sequence(rows, batch_first=True, padding_value=self.pretrained.pad_id, padding_side=side)
-        real = pad_sequence([torch.ones_like(row) for row in rows], batch_first=True, padding_side=side)
+        ids, mask = padded(prompts, self.pretrained.pad_id, model.device, "left" if causal else "right")
         sampling = LogitsProcessorList([_Sampling(seeds, self.temperature, model.device)] if self.temperature else [])
-        written = model.generate(input_ids=ids, attention_mask=real, logits_processor=sampling)
-        return [self._text(row) for row in written[:, ids.shape[1] if causal else 1 :].tolist()]
+        written = model.generate(input_ids=ids, attention_mask=mask, logits_processor=sampling)
+        return list(map(self._answer, prompts, written[:, ids.shape[1] if causal else 1 :].tolist()))
 
-    def _text(self, ids: list[int]) -> str:
+    def _answer(self, prompt: list[int], ids: list[int]) -> Answer:
+        cut_off = self.end_ids.isdisjoint(ids) and self.newline_ids.isdisjoint(ids)
         text = self.pretrained.decode(list(takewhile(lambda token: token not in self.end_ids, ids)))
-        return (text.partition("\n")[0] if self.newline_ids else text).strip()
+        text = text.partition("\n")[0] if self.newline_ids else text
+        if self.pretrained.has_chat_template:
+            text = opening_mark(self.pretrained.decode(prompt)) + text
+        answer = without_reasoning(text)
+        if cut_off and text.strip() and not answer:
+            raise BenchError(
+                "the model reached the token limit before it began to answer.\n"
+                "Raise the setting max_tokens: a model's reasoning counts against it."
+            )
+        return Answer(answer, cut_off)
 
 
 class _Sampling:

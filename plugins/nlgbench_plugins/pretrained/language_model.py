@@ -1,68 +1,89 @@
-"""A Hugging Face model with its tokenizer, and how each kind of model is spoken to."""
-
-from __future__ import annotations
+"""A Hugging Face model that writes text, with its tokenizer, and how each kind of model is prompted."""
 
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import groupby
-from pathlib import Path
-from typing import Any
+from dataclasses import replace
+from typing import Any, Self
 
 import torch
 import transformers
-from safetensors import SafetensorError
 
 from nlgbench import BenchError, Input
-from nlgbench_plugins.pretrained.prompts import Conversation
+from nlgbench_plugins.pretrained.hub import Checkpoint, loading
+from nlgbench_plugins.pretrained.prompts import Conversation, Prompt
+from nlgbench_plugins.pretrained.reasoning import is_part_of_a_mark
 
 _NEW_WORDS = 100
 
 
 class LanguageModel:
-    def __init__(self, model: Any, tokenizer: Any) -> None:
-        self.model, self.tokenizer = model, tokenizer
+    def __init__(self, model: Any, tokenizer: Any, revision: str = "main") -> None:
+        self.model, self.revision = model, revision
         self.causal = not model.config.is_encoder_decoder
+        positions = getattr(model.config, "max_position_embeddings", None) or 0
+        #: How many tokens it can read, and how many it can write. A causal model shares them between the two.
+        self.positions: float = positions if positions > 0 else float("inf")
+        self.use_tokenizer(tokenizer)
+
+    @classmethod
+    def load(cls, name: str, revision: str, device: str, *, float32: bool = False) -> Self:
+        """On a GPU the weights keep the type that they are stored in, unless `float32` is asked for."""
+        with loading(name, "an encoder-decoder or causal model"):
+            checkpoint = Checkpoint(name, revision)
+            config = checkpoint.config
+            # transformers would load an encoder as a causal model, with a warning.
+            writes = config.is_encoder_decoder or getattr(config, "is_decoder", False)
+            if not writes and type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING:
+                raise ValueError("it is an encoder, which cannot write text.")
+            tokenizer = checkpoint.tokenizer()
+            if tokenizer.eos_token_id is None:
+                raise ValueError("its tokenizer cannot end a text.")
+            kinds = {True: transformers.AutoModelForSeq2SeqLM, False: transformers.AutoModelForCausalLM}
+            dtype = torch.float32 if float32 or device == "cpu" else "auto"
+            model = checkpoint.model(kinds[config.is_encoder_decoder], dtype)
+        return cls(model.to(device), tokenizer, checkpoint.revision)
+
+    def use_tokenizer(self, tokenizer: Any) -> None:
+
+        self.tokenizer, added = tokenizer, tokenizer.added_tokens_decoder
         self.has_chat_template = bool(tokenizer.chat_template)
         # Padding is always masked, so a tokenizer without a token for it can use any.
         self.pad_id = tokenizer.pad_token_id or 0
-        added = (token.content for token in tokenizer.added_tokens_decoder.values() if token.special)
-        self._control_tokens = re.compile("|".join(map(re.escape, added)) or "(?!)")
+        controls = {number: token.content for number, token in added.items() if token.special}
+        self._control_tokens = re.compile("|".join(map(re.escape, controls.values())) or "(?!)")
+        self._unwritten = {number for number, token in controls.items() if not is_part_of_a_mark(token)}
+        self._whole_words = {number for number, token in added.items() if token.single_word}
 
-    @classmethod
-    def load(cls, name: str, revision: str, device: str, *, training: bool = False) -> LanguageModel:
-        """Load weights from safetensors alone, and run none of the model's own code."""
-        transformers.logging.disable_progress_bar()
-        source, options = str(Path(name).expanduser()), {"revision": revision, "trust_remote_code": False}
-        source = source if Path(source).is_dir() else name
-        try:
-            model = _network(source, torch.float32 if training or device == "cpu" else "auto", options)
-            tokenizer = transformers.AutoTokenizer.from_pretrained(source, **options)
-        except (OSError, ValueError, SafetensorError) as error:
-            cause = str(error).strip().partition("\n")[0]
-            raise BenchError(
-                f'the model "{name}" cannot be loaded: {cause}\n'
-                "Give the name or folder of an encoder-decoder or causal model "
-                "that has its tokenizer and safetensors weights, and needs no code of its own."
-            ) from error
-        if tokenizer.eos_token_id is None or len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
-            raise BenchError(f'the model "{name}" has no tokenizer that can end a text; save one beside its weights.')
-        return cls(model.to(device), tokenizer)
-
-    def save(self, folder: Path) -> None:
-        self.model.save_pretrained(folder)
-        self.tokenizer.save_pretrained(folder)
-
-    def add_missing_words(self, texts: Iterable[str], seed: int) -> None:
+    def add_missing_words(self, texts: Iterable[str]) -> list[int]:
         """Give a token to each common word that the tokenizer cannot write, as T5's cannot write `<num>`."""
         counts = Counter(word for text in texts for word in self._escape(text).split())
         words = [word for word, count in counts.most_common() if count > 1]
-        decoded = zip(words, self._encode(words, special=False), strict=True)
-        lacking = [word for word, ids in decoded if self.tokenizer.unk_token_id in ids]
-        self.tokenizer.add_tokens([transformers.AddedToken(word, single_word=True) for word in lacking[:_NEW_WORDS]])
+        encoded = zip(words, self._encode(words, special=False), strict=True)
+        missing = [word for word, ids in encoded if self.tokenizer.unk_token_id in ids][:_NEW_WORDS]
+        self.tokenizer.add_tokens([transformers.AddedToken(word, single_word=True) for word in missing])
+        self.use_tokenizer(self.tokenizer)
+        self.grow_embeddings()
+        return self.tokenizer.convert_tokens_to_ids(missing)
+
+    def grow_embeddings(self) -> None:
+        """Make room for the tokens that were added to the tokenizer."""
         if len(self.tokenizer) > self.model.get_input_embeddings().num_embeddings:
-            torch.manual_seed(seed)
             self.model.resize_token_embeddings(len(self.tokenizer))
+
+    def encode_inputs(self, prompt: Prompt, inputs: Sequence[Input], max_tokens: int) -> tuple[list[list[int]], int]:
+        """Each input's prompt as ids, leaving room for an answer of `max_tokens`; and how many inputs were cut."""
+        room = self.positions - max_tokens if self.causal else self.positions
+        if room <= 0 or max_tokens > self.positions:
+            raise BenchError(f"the setting max_tokens is {max_tokens}, but the model has {self.positions} positions.")
+        prompts, cut = self.encode_prompts([prompt.conversation(input) for input in inputs]), 0
+        for index, input in enumerate(inputs):
+            too_long = len(prompts[index]) > room
+            cut += too_long or prompt.cuts(input)
+            if too_long:
+                prompts[index] = self._shortened(prompt, input, room)
+        return prompts, cut
 
     def encode_prompts(self, conversations: Sequence[Conversation]) -> list[list[int]]:
         """The ids that the model reads before it answers."""
@@ -71,32 +92,47 @@ class LanguageModel:
         ]
         # A chat template writes the control tokens itself.
         ids = self._encode(texts, special=not self.has_chat_template)
-        end = [self.tokenizer.eos_token_id]
-        return [row[:-1] if self.causal and not self.has_chat_template and row[-1:] == end else row for row in ids]
+        if self.causal and not self.has_chat_template:
+            return [row[:-1] if row[-1:] == [self.tokenizer.eos_token_id] else row for row in ids]
+        return ids
 
-    def encode_answers(self, texts: Sequence[str]) -> list[list[int]]:
-        """The ids that the model should write, with their end."""
+    def encode_answers(self, texts: Sequence[str], *, exactly: bool = False) -> list[list[int]]:
+        """The ids that the model should write, with their end. `exactly` spells out a control token with no space."""
         space, end = " " * (self.causal and not self.has_chat_template), self.tokenizer.eos_token_id
-        ids = self._encode([space + self._escape(text) for text in texts], special=not self.causal)
+        texts = [space + (text if exactly else self._escape(text)) for text in texts]
+        ids = self._encode(texts, special=not self.causal, split_special_tokens=exactly)
         return [row if end in row else [*row, end] for row in ids]
 
-    def decode(self, ids: list[int]) -> str:
-        """The text of an answer's ids."""
-        # A token that is a whole word carries no space of its own, and `decode` would join it to the word before.
-        words = {number for number, token in self.tokenizer.added_tokens_decoder.items() if token.single_word}
-        runs = groupby(enumerate(ids), lambda each: each[0] if each[1] in words else None)
-        parts = ([number for _, number in run] for _, run in runs)
-        options = {"skip_special_tokens": True, "clean_up_tokenization_spaces": False}
-        return " ".join(self.tokenizer.decode(part, **options) for part in parts)
+    def answer_room(self, prompt: Sequence[int]) -> float:
+        """The most tokens that the model has positions to write after a prompt."""
+        return self.positions - len(prompt) * self.causal
 
-    def check_fit(self, input: Input, question: int, answer: int) -> None:
-        """Refuse what the model has no positions for. Cutting the prompt would change the task unseen."""
-        limit = getattr(self.model.config, "max_position_embeddings", None)
-        if limit and 0 < limit < (question + answer if self.causal else max(question, answer)):
-            raise BenchError(
-                f'the input "{input.id}" has a prompt of {question} tokens and an answer of up to {answer}, '
-                f"but the model has {limit} positions.\nLower the setting shots or max_tokens, or take a larger model."
-            )
+    def decode(self, ids: Sequence[int]) -> str:
+        """The text of an answer's ids, with no control tokens but those that mark reasoning."""
+        # A token that is a whole word carries no space of its own, and `decode` would join it to the word before.
+        runs: list[list[int]] = [[]]
+        for number in ids:
+            if number in self._whole_words:
+                runs += [[number], []]
+            elif number not in self._unwritten:
+                runs[-1].append(number)
+        parts = [self.tokenizer.decode(run, clean_up_tokenization_spaces=False) for run in runs]
+        return " ".join(filter(None, (part.strip(" ") for part in parts)))
+
+    def _shortened(self, prompt: Prompt, input: Input, room: float) -> list[int]:
+        """The prompt with as much of the input as there is room for."""
+
+        def encoded(characters: int) -> list[int]:
+            return self.encode_prompts([replace(prompt, max_characters=characters).conversation(input)])[0]
+
+        lengths = range(1, prompt.max_characters or len(prompt.conversation(input)[-1]["content"]))
+        if characters := bisect_right(lengths, room, key=lambda characters: len(encoded(characters))):
+            return encoded(characters)
+        raise BenchError(
+            f'the prompt for the input "{input.id}" takes {len(encoded(0))} tokens without that input, '
+            f"but the model's {self.positions} positions leave room for {room}.\n"
+            "Lower the setting shots, max_input_characters or max_tokens, or take a larger model."
+        )
 
     def _render(self, conversation: Conversation) -> str:
         if self.has_chat_template:
@@ -113,20 +149,5 @@ class LanguageModel:
         """Break up what the tokenizer would take for a control token."""
         return self._control_tokens.sub(lambda found: f"{found[0][0]} {found[0][1:]}", text)
 
-    def _encode(self, texts: list[str], *, special: bool) -> list[list[int]]:
-        return self.tokenizer(texts, add_special_tokens=special, verbose=False)["input_ids"] if texts else []
-
-
-def _network(source: str, dtype: torch.dtype | str, options: dict[str, Any]) -> Any:
-    """transformers would load an encoder as a causal model, and fill in absent weights at random, with a warning."""
-    config = transformers.AutoConfig.from_pretrained(source, **options)
-    generates = config.is_encoder_decoder or getattr(config, "is_decoder", False)
-    if not generates and type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING:
-        raise ValueError("it is an encoder, which cannot write text.")
-    kind = transformers.AutoModelForSeq2SeqLM if config.is_encoder_decoder else transformers.AutoModelForCausalLM
-    model, report = kind.from_pretrained(
-        source, config=config, dtype=dtype, use_safetensors=True, output_loading_info=True, **options
-    )
-    if report["missing_keys"]:
-        raise ValueError(f"its files lack weights, such as {min(report['missing_keys'])}.")
-    return model
+    def _encode(self, texts: list[str], *, special: bool, **options: bool) -> list[list[int]]:
+        return self.tokenizer(texts, add_special_tokens=special, verbose=False, **options)["input_ids"] if texts else []

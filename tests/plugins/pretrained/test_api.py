@@ -1,65 +1,36 @@
-import json
 import subprocess
 import sys
 import threading
+import time
 import traceback
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from email.utils import formatdate
 
 import pytest
+from chat_server import KEY, chat_server, completion, echo
 
-from nlgbench import BenchError, Example, Input
+from nlgbench import BenchError, Example, Input, Progress, Task
 from nlgbench_plugins import api
-from nlgbench_plugins.pretrained.answers import Answers
+from nlgbench_plugins.pretrained.answers import Answer, AnswerCache
 from nlgbench_tasks.reviews.inputs import review_input
 from nlgbench_tasks.reviews.plugin import Reviews
 
 pytest.importorskip("openai")
 
-KEY = "sk-made-up/for-this-test-0123456789"
 INPUTS = [Input(str(n), f"item {n}", {"name": f"Place {n}"}) for n in range(8)]
-
-
-def completion(text, finish_reason="stop"):
-    return 200, {"choices": [{"message": {"role": "assistant", "content": text}, "finish_reason": finish_reason}]}
-
-
-def echo(question):
-    return completion(f" about {question}\n")
-
-
-class Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.requests.append({**body, "headers": str(self.headers)})
-        status, reply = self.server.reply(body["messages"][-1]["content"])
-        self.send_response(status)
-        self.send_header("Content-Type", "text/html" if isinstance(reply, str) else "application/json")
-        self.send_header("Retry-After-Ms", "1")
-        self.end_headers()
-        self.wfile.write((reply if isinstance(reply, str) else json.dumps(reply).replace("/", "\\/")).encode())
-
-    def log_message(self, *_):
-        pass
 
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setenv("NLGBENCH_API_KEY", KEY)
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as mock:
-        mock.socket.listen(32)
-        mock.requests, mock.reply, mock.url = [], echo, f"http://127.0.0.1:{mock.server_port}/v1"
-        threading.Thread(target=mock.serve_forever, args=(0.01,)).start()
+    with chat_server(monkeypatch) as mock:
         yield mock
-        mock.shutdown()
 
 
 @pytest.fixture
 def ask(server, hook):
-    def run(inputs=INPUTS, train=None, **settings):
+    def run(inputs=INPUTS, train=None, seed=1, progress=None, **settings):
         config = api.Settings(**{"model": "m", "base_url": server.url, "prompt": "{text}", **settings})
         hook(api.train, config, **train or {})
-        return hook(api.generate, config, inputs=inputs)
+        return hook(api.generate, config, inputs=inputs, seed=seed, progress=progress or Progress())
 
     return run
 
@@ -94,10 +65,133 @@ def test_rate_limits_and_server_errors_are_tried_again(server, ask):
     assert ask(INPUTS[:1]) == ["about it"]
 
 
-def test_a_refusal_is_an_empty_output_and_half_a_character_is_dropped(server, ask):
-    replies = iter([completion(None, "content_filter"), completion("nice \ud83d", "length")])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        completion("<think>Short?\nYes.</think>\n\nA pub."),
+        completion("The template opened this thought.</think>A pub."),
+        completion("<thinking>a</thinking>A pub.<thinking>b</thinking>"),
+        completion("[THINK]Hm.[/THINK]A pub."),
+        completion("<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant<|channel|>final<|message|>A pub."),
+        completion("A pub.", reasoning_content="Hm."),
+        completion([{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": "A "}, {"text": "pub."}]),
+        completion([{"type": "reasoning", "text": "Hm."}, {"type": "text", "text": "A pub."}], None),
+        completion("A pub. \ud83d"),
+    ],
+)
+def test_only_the_answer_itself_is_the_output(server, ask, reply):
+    server.reply = lambda _: reply
+    assert ask(INPUTS[:1]) == ["A pub."]
+
+
+@pytest.mark.parametrize(
+    ("reply", "message"),
+    [
+        (completion(None, "content_filter"), 'refused or filtered the input "0"'),
+        (completion("It is a", "content_filter"), "refused or filtered"),
+        (completion(None, refusal="I cannot."), "refused or filtered"),
+        (completion([{"type": "refusal", "refusal": "I cannot."}]), "refused or filtered"),
+        ((400, {"error": {"code": "content_filter"}}), "refused or filtered"),
+        (completion("It is a", "error"), "failed while it wrote"),
+        (completion("Let me look.", "tool_calls"), "call to a tool"),
+        (completion(None), "no text"),
+        (completion(" \n"), "no text"),
+        (completion("<think>Hm.</think>"), "no text"),
+        (completion("<think>So the user wants", "length"), "Raise the setting max_tokens"),
+        (completion(7), "did not answer with a chat completion"),
+    ],
+)
+def test_what_is_no_answer_fails_and_is_asked_for_again(server, ask, reply, message):
+    server.reply = lambda _: reply
+    with pytest.raises(BenchError, match=message):
+        ask(INPUTS[:1], retries=0)
+    server.reply = echo
+    assert ask(INPUTS[:1]) == ["about item 0"]
+
+
+def test_refusals_are_scored_as_empty_and_counted_when_that_is_asked_for(server, ask):
+    server.reply = lambda question: completion(None, "content_filter") if question == "item 1" else echo(question)
+    assert ask(INPUTS[:2], refusals="empty", progress=(progress := Progress())) == ["about item 0", ""]
+    assert progress.tallies == {"refusals scored as empty outputs": 1}
+
+
+def test_answers_that_were_cut_off_are_counted_also_from_the_cache(server, ask):
+    server.reply = lambda question: completion("It is a", "length" if question < "item 3" else "stop")
+    for progress in (Progress(), Progress()):
+        ask(progress=progress)
+        assert progress.tallies == {"answers cut off at the token limit": 3}
+    assert len(server.requests) == 8
+
+
+def test_each_sample_is_asked_for_even_where_no_seed_is_sent(server, ask):
+    for seed in (1, 2, 1):
+        ask(INPUTS[:1], seed=seed, temperature=1.0, body='{"seed": null}')
+    assert len(server.requests) == 2
+
+
+def test_it_samples_unless_the_server_is_sent_a_temperature_of_0():
+    def samples(**settings):
+        return api.system().samples(api.Settings(model="m", base_url="http://localhost/v1", **settings))
+
+    assert samples(temperature=0.5) and samples(body='{"temperature": null}') and api.system().costly
+    assert not samples() and not samples(temperature=1.0, body='{"temperature": 0}')
+
+
+def test_any_tasks_long_input_is_cut_and_counted_and_the_instruction_stays(server, ask):
+    class Summaries(Task):
+        name, description = "summaries", "Sum up {briefly}."
+
+    inputs = [Input("long", "one two three", {}), Input("short", "one", {"unused": "one two three"})]
+    train = {"task": Summaries(), "train_set": [Example(Input("shot", "four five six", {}), ("4 5 6",))]}
+    ask(inputs, train, prompt=None, shots=1, max_input_characters=7, concurrency=1, progress=(progress := Progress()))
+    turns = [turn["content"] for turn in server.requests[0]["messages"]]
+    assert turns == ["Sum up {briefly}.\n\nfour fi", "4 5 6", "Sum up {briefly}.\n\none two"]
+    assert progress.tallies == {"inputs cut short": 1}
+
+
+@pytest.mark.parametrize("as_date", [False, True])
+def test_a_long_retry_after_is_honoured(server, ask, monkeypatch, as_date):
+    pauses = []
+
+    class Impatient(threading.Event):
+        def wait(self, seconds):
+            pauses.append(seconds)
+            return self.is_set()
+
+    monkeypatch.setattr("nlgbench_plugins.pretrained.server.Event", Impatient)
+    replies = iter([(429, {}), echo("it"), (429, {})])
     server.reply = lambda _: next(replies)
-    assert ask(INPUTS[:2], concurrency=1) == ["", "nice "]
+    server.headers = {"Retry-After": formatdate(time.time() + 1000, usegmt=True) if as_date else "1000"}
+    assert ask(INPUTS[:1]) == ["about it"]
+    assert pauses == [0, pytest.approx(1000, abs=100)]
+    with pytest.raises(BenchError, match=r"pause of [\d,]+ seconds.*longest_wait"):
+        ask(INPUTS[1:2], longest_wait=60)
+
+
+def test_advice_and_requests_fit_max_completion_tokens(server, ask):
+    server.reply = lambda _: (400, {"error": {"message": "Use 'max_completion_tokens' instead."}})
+    with pytest.raises(BenchError, match=r"setting body instead.*max_completion_tokens"):
+        ask(INPUTS[:1])
+    server.reply = lambda _: completion("", "length")
+    with pytest.raises(BenchError, match="Raise max_completion_tokens in the setting body"):
+        ask(INPUTS[:1], body='{"max_completion_tokens": 9}')
+    assert "max_tokens" not in server.requests[-1]
+
+
+def test_a_server_is_sent_only_the_headers_that_the_settings_name(server, ask, monkeypatch):
+    for name in ("OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "OPENAI_ADMIN_KEY"):
+        monkeypatch.setenv(name, "private")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "Authorization: Bearer private\nX-Team: private\nUser-Agent: private")
+    ask(INPUTS[:1], headers='{"OpenAI-Project": "named"}')
+    headers = server.requests[0]["headers"]
+    assert "private" not in headers and f"Bearer {KEY}" in headers and "OpenAI-Project: named" in headers
+
+
+def test_a_redirect_is_named_and_not_followed(server, ask):
+    server.reply, server.headers = lambda _: (307, {}), {"Location": f"{server.url}/elsewhere"}
+    with pytest.raises(BenchError, match=r"HTTP 307: .*/elsewhere"):
+        ask(INPUTS[:1])
+    assert len(server.requests) == 1
 
 
 def test_a_broken_run_pays_for_no_answer_twice_not_even_one_in_flight(server, ask):
@@ -120,12 +214,12 @@ def test_a_broken_run_pays_for_no_answer_twice_not_even_one_in_flight(server, as
 
 
 def test_an_answer_cut_short_by_a_crash_loses_no_other(tmp_path):
-    answers = Answers(tmp_path)
-    answers.add("a", "one\nline é")
-    answers.add("b", "torn")
-    answers.path.write_bytes(answers.path.read_bytes()[:-4])
-    Answers(tmp_path).add("c", "three")
-    assert Answers(tmp_path).texts == {"a": "one\nline é", "c": "three"}
+    cache = AnswerCache(tmp_path)
+    cache.add("a", Answer("one\nline é"))
+    cache.add("b", Answer("torn"))
+    cache.path.write_bytes(cache.path.read_bytes()[:-4])
+    AnswerCache(tmp_path).add("c", Answer("three"))
+    assert AnswerCache(tmp_path).answers == {"a": Answer("one\nline é"), "c": Answer("three")}
 
 
 @pytest.mark.parametrize(
@@ -182,6 +276,7 @@ def test_a_bad_setting_is_refused_before_any_request(server, ask):
         ({"base_url": f"{server.url}?key=secret"}, "query"),
         ({"key_variable": "sk-secret"}, "not hold a key"),
         ({"body": "[1]"}, "JSON object"),
+        ({"headers": '{"X": "secret\\n"}'}, "HTTP cannot send"),
         ({"shots": 1}, "0 training examples"),
         ({"prompt": "{food}"}, r"It can use \{name\}, \{text\}"),
     ]:

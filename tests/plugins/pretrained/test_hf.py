@@ -1,8 +1,11 @@
+import json
+import math
 import shutil
 import sys
 
 import pytest
 import torch
+from safetensors.torch import load_file
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors
 
 from nlgbench import BenchError, Example, Input, Progress
@@ -11,6 +14,8 @@ from nlgbench_plugins.pretrained.prompts import Prompt
 
 transformers = pytest.importorskip("transformers")
 
+from huggingface_hub.errors import LocalEntryNotFoundError  # noqa: E402
+
 from nlgbench_plugins.pretrained.decoding import Decoder  # noqa: E402
 from nlgbench_plugins.pretrained.finetuning import TrainableModel, corpus  # noqa: E402
 from nlgbench_plugins.pretrained.language_model import LanguageModel  # noqa: E402
@@ -18,6 +23,7 @@ from nlgbench_plugins.pretrained.language_model import LanguageModel  # noqa: E4
 WORDS = ["<pad>", "</s>", "<unk>", "Answer:", "user", "assistant", "<", "/s>", *"abcdefgh", "\n"]
 TEMPLATE = "{% for m in messages %}{{ m.role }} {{ m.content }} </s> {% endfor %}assistant"
 KINDS = ["bart", "gpt2", "chat"]
+ASKED = {"bart": "{} </s>", "gpt2": "{} Answer:", "chat": "user {} </s> assistant"}
 INPUTS = [Input(text, text, {}) for text in ["a", "b c d e f g h a b", "c d", "h g f e", "e e e"]]
 EXAMPLES = [Example(input, (text,)) for input, text in zip(INPUTS, ["b c", "a", "d e f", "h h", "g"], strict=True)]
 
@@ -43,11 +49,17 @@ def folders(tmp_path_factory):
             config = transformers.GPT2Config(
                 n_embd=32, n_layer=1, n_head=2, n_positions=48, initializer_range=0.3, **ids
             )
+            config.tie_word_embeddings = kind == "gpt2"
             model = transformers.GPT2LMHeadModel(config)
         tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=words, eos_token="</s>", unk_token="<unk>")
         tokenizer.chat_template = TEMPLATE if kind == "chat" else None
-        LanguageModel(model, tokenizer).save(root / kind)
+        model.save_pretrained(root / kind)
+        tokenizer.save_pretrained(root / kind)
     return root
+
+
+def ids_of(text):
+    return [WORDS.index(word) for word in text.split()]
 
 
 def settings(folder, **changes):
@@ -73,7 +85,7 @@ def test_a_long_neighbour_in_the_batch_does_not_change_a_text(folders, hook, tmp
 def test_samples_follow_the_models_distribution_at_the_temperature(folders):
     pretrained = LanguageModel.load(str(folders / "chat"), "main", "cpu")
     decoder = Decoder(pretrained, settings("", temperature=2.0, max_tokens=1), 1, finetuned=False)
-    texts = decoder.generate([[8, 9]] * 3000, range(3000))
+    texts = [answer.text for answer in decoder.generate([[8, 9]] * 3000, range(3000))]
     expected = (pretrained.model(torch.tensor([[8, 9]])).logits[0, -1] / 2).softmax(0).tolist()
     assert [texts.count(word) / 3000 for word in "abcdefgh"] == pytest.approx(expected[8:16], abs=0.025)
 
@@ -83,9 +95,7 @@ def test_the_loss_is_that_of_each_answer_alone_and_unpadded(folders, kind):
     pretrained, prompt = LanguageModel.load(str(folders / kind), "main", "cpu"), Prompt("{text}", [])
     expected = 0.0
     for example in EXAMPLES:
-        asked = {"bart": "{} </s>", "gpt2": "{} Answer:", "chat": "user {} </s> assistant"}[kind]
-        question = [WORDS.index(word) for word in asked.format(example.input.text).split()]
-        answer = [WORDS.index(word) for word in [*example.references[0].split(), "</s>"]]
+        question, answer = ids_of(ASKED[kind].format(example.input.text)), ids_of(f"{example.references[0]} </s>")
         if kind == "bart":
             logits = pretrained.model(
                 torch.tensor([question]), decoder_input_ids=torch.tensor([[1, *answer[:-1]]])
@@ -93,7 +103,7 @@ def test_the_loss_is_that_of_each_answer_alone_and_unpadded(folders, kind):
         else:
             logits = pretrained.model(torch.tensor([question + answer[:-1]])).logits[:, len(question) - 1 :]
         expected += torch.nn.functional.cross_entropy(logits[0], torch.tensor(answer), reduction="sum").item()
-    texts = corpus(pretrained, prompt, EXAMPLES)
+    texts = corpus(pretrained, prompt, EXAMPLES, 6, Progress())
     loss, count = TrainableModel(pretrained).eval().loss(texts.take(texts.in_order(8)[0]))
     assert (loss.item(), count) == (pytest.approx(expected, rel=1e-5), 14)
 
@@ -105,6 +115,90 @@ def test_fine_tuning_learns_the_texts_with_a_word_that_the_tokenizer_lacked(fold
     hook(hf.train, config, train_set=examples, dev_set=examples)
     assert hook(hf.generate, config, inputs=[INPUTS[0], INPUTS[2]]) == ["b <num> c", "d e"]
     assert {path.suffix for path in (tmp_path / "model").rglob("*.*")} <= {".json", ".safetensors"}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_lora_learns_the_texts_and_a_new_word_and_stores_only_its_adapters(folders, hook, tmp_path, kind):
+    pytest.importorskip("peft")
+    examples = [Example(INPUTS[0], ("b <num> c",) * 16), Example(INPUTS[2], ("d e",) * 16)]
+    training = {"learning_rate": 0.02, "batch_size": 4, "max_epochs": 8, "min_epochs": 8, "decay": 1.0}
+    config = settings(folders / kind, finetune=True, lora_rank=2, **training)
+    hook(hf.train, config, train_set=examples, dev_set=examples, progress=(progress := Progress()))
+    assert hook(hf.generate, config, inputs=[INPUTS[0], INPUTS[2]]) == ["b <num> c", "d e"]
+    # The model that is loaded again is the one that was trained.
+    nats = -sum(map(sum, hook(hf.log_probabilities, config, examples=examples))) / (16 * 4 + 16 * 3)
+    assert nats == pytest.approx(min(point["dev"] for point in progress.curves["loss"]), rel=1e-3)
+    [stored] = (tmp_path / "model").rglob("*.safetensors")
+    assert sum(map(torch.numel, load_file(stored).values())) == progress.facts["trained_parameters"]
+    assert progress.facts["trained_parameters"] < progress.facts["parameters"] / 8
+
+
+def test_lora_settings_that_do_not_fit_are_explained(folders, hook):
+    pytest.importorskip("peft")
+    with pytest.raises(BenchError, match="finetune=true"):
+        settings("any", lora_rank=2)
+    with pytest.raises(BenchError, match="Choose from: c_attn, c_fc"):
+        hook(hf.train, settings(folders / "gpt2", finetune=True, lora_rank=2, lora_modules=("q_proj",)))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("batch", [1, 32])
+def test_log_probabilities_equal_transformers_own_loss(folders, hook, kind, batch):
+    config = settings(folders / kind, generation_batch=batch, temperature=2.0)
+    model = LanguageModel.load(config.model, "main", "cpu").model
+    inputs = [*INPUTS, Input("same length", "d c", {}), INPUTS[0]]
+    examples = [Example(input, ("b c", "a b c d e f g h", "b c", "h", "")[: 1 + n]) for n, input in enumerate(inputs)]
+    hook(hf.train, config)
+    for example, found in zip(examples, hook(hf.log_probabilities, config, examples=examples), strict=True):
+        prompt, expected = ids_of(ASKED[kind].format(example.input.text)), []
+        for answer in (ids_of(f"{text} </s>") for text in example.references):
+            ids, labels = (prompt, answer) if kind == "bart" else (prompt + answer, [-100] * len(prompt) + answer)
+            expected.append(-model(torch.tensor([ids]), labels=torch.tensor([labels])).loss.item() * len(answer))
+        assert found == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_reference_that_the_model_cannot_write_has_no_probability(folders, hook, kind):
+    references = ("a b", "a zebra", "a <unk>", "a  b", "a </s> b", " ".join("a" * 60))
+    hook(hf.train, config := settings(folders / kind))
+    examples, progress = [Example(INPUTS[0], references)], Progress()
+    [found] = hook(hf.log_probabilities, config, examples=examples, progress=progress)
+    assert found[0] < 0 and all(map(math.isnan, found[1:]))
+    assert list(progress.tallies.values()) == [4, 1]
+
+
+def test_answers_that_were_cut_off_are_counted_also_from_the_cache(folders, hook, tmp_path):
+    examples = [Example(INPUTS[0], ("b c d",) * 8), Example(INPUTS[2], ("e",) * 8)]
+    training = {"learning_rate": 0.02, "batch_size": 4, "max_epochs": 8, "min_epochs": 8}
+    config = settings(folders / "gpt2", finetune=True, max_tokens=2, **training)
+    hook(hf.train, config, train_set=examples, dev_set=examples)
+    for progress in (Progress(), Progress()):
+        assert hook(hf.generate, config, inputs=[INPUTS[0], INPUTS[2]], progress=progress) == ["b c", "e"]
+        assert progress.tallies == {"answers cut off at the token limit": 1}
+
+
+def test_another_seed_gives_another_sample_from_the_same_cache(folders, hook):
+    hook(hf.train, config := settings(folders / "chat", temperature=2.0))
+    first, second, again = (hook(hf.generate, config, inputs=INPUTS, seed=seed) for seed in (1, 2, 1))
+    assert first == again != second
+    samples = hf.system().samples
+    assert samples(config) and not samples(settings("")) and not samples(settings("", temperature=1.0, beam=2))
+
+
+def test_reasoning_is_no_part_of_an_output_though_its_marks_are_control_tokens(folders, monkeypatch):
+    pretrained = LanguageModel.load(str(folders / "chat"), "main", "cpu")
+    pretrained.tokenizer.add_tokens(["<think>", "</think>"], special_tokens=True)
+    pretrained.use_tokenizer(pretrained.tokenizer)
+
+    def answer(prompt, written):
+        prompt, written = (pretrained.tokenizer.convert_tokens_to_ids(text.split()) for text in (prompt, written))
+        monkeypatch.setattr(pretrained.model, "generate", lambda **_: torch.tensor([prompt + written]))
+        return Decoder(pretrained, settings(""), 1, finetuned=False).generate([prompt], [0])[0].text
+
+    assert answer("assistant", "<think> a b </think> c </s>") == answer("assistant <think>", "a </think> c") == "c"
+    for prompt, written in [("assistant", "<think> a b"), ("assistant <think>", "a b")]:
+        with pytest.raises(BenchError, match="Raise the setting max_tokens"):
+            answer(prompt, written)
 
 
 class Interrupting(Progress):
@@ -145,8 +239,8 @@ def test_a_word_added_to_a_sentencepiece_vocabulary_keeps_its_spaces(folders):
     pieces.pre_tokenizer, pieces.decoder = pre_tokenizers.Metaspace(), decoders.Metaspace()
     tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=pieces, eos_token="</s>", unk_token="<unk>")
     pretrained = LanguageModel(LanguageModel.load(str(folders / "bart"), "main", "cpu").model, tokenizer)
-    pretrained.add_missing_words(["a é é b"], 1)
-    assert pretrained.decode(pretrained.encode_answers(["a é é b"])[0]).split() == ["a", "é", "é", "b"]
+    pretrained.add_missing_words(["a é é b"])
+    assert pretrained.decode(pretrained.encode_answers(["a é é b"])[0]) == "a é é b"
 
 
 def test_a_control_token_in_a_text_stays_text(folders):
@@ -156,11 +250,39 @@ def test_a_control_token_in_a_text_stays_text(folders):
     assert [WORDS[n] for n in pretrained.encode_answers(["</s> a"])[0]] == ["<", "/s>", "a", "</s>"]
 
 
-def test_a_prompt_past_the_models_positions_is_refused(folders, hook):
-    config = settings(folders / "gpt2", max_tokens=40)
-    hook(hf.train, config)
-    with pytest.raises(BenchError, match=r"prompt of 10 tokens.*48 positions"):
+def test_an_input_past_the_models_positions_is_cut_and_counted_and_the_instruction_stays(folders, hook):
+    pretrained = LanguageModel.load(str(folders / "gpt2"), "main", "cpu")
+    prompts, cut = pretrained.encode_inputs(Prompt("a {text} h h", []), INPUTS[:2], 40)
+    assert (prompts, cut) == ([ids_of("a a h h Answer:"), ids_of("a b c d e h h Answer:")], 1)
+    examples = [Example(Input("long", " ".join("a" * 99), {}), (" ".join("b" * 99), "c"))]
+    config = settings(folders / "gpt2", finetune=True, max_epochs=1)
+    hook(hf.train, config, train_set=examples, dev_set=examples, progress=(progress := Progress()))
+    hook(hf.generate, config, inputs=[examples[0].input, *INPUTS], progress=progress)
+    assert progress.tallies.items() >= {"training inputs cut short": 1, "training texts cut short": 1}.items()
+    assert progress.tallies["inputs cut short"] == 1
+
+
+def test_a_prompt_that_leaves_no_room_for_the_input_is_refused(folders, hook):
+    hook(hf.train, config := settings(folders / "gpt2", prompt="a b c d e f g h {text}", max_tokens=40))
+    with pytest.raises(BenchError, match=r"takes 9 tokens without that input.*48 positions"):
         hook(hf.generate, config, inputs=INPUTS)
+
+
+def test_a_prompt_that_the_first_release_stored_still_loads(tmp_path):
+    (tmp_path / "prompt.json").write_text(json.dumps({"template": "Say {text}", "shown": []}))
+    assert Prompt.load(tmp_path).conversation(INPUTS[0]) == [{"role": "user", "content": "Say a"}]
+
+
+def test_a_hub_model_with_only_pickled_weights_is_refused_before_transformers_sees_its_name(tmp_path, monkeypatch):
+    def download(name, file, revision):
+        if file not in ("config.json", "pytorch_model.bin"):
+            raise LocalEntryNotFoundError(file)
+        return tmp_path / "commit" / file
+
+    monkeypatch.setattr("nlgbench_plugins.pretrained.hub.hf_hub_download", download)
+    monkeypatch.setattr(transformers.AutoConfig, "from_pretrained", lambda *_, **__: pytest.fail("it went on"))
+    with pytest.raises(BenchError, match="no safetensors weights"):
+        LanguageModel.load("someone/pickled", "main", "cpu")
 
 
 @pytest.mark.parametrize("fault", ["pickle", "own code", "no tokenizer", "encoder", "absent weights", "cut short"])
