@@ -1,6 +1,6 @@
 """How much can be scored. METEOR's work grows with the product of two texts' lengths, for each reference."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from nlgbench.api.data import Example
 from nlgbench.api.errors import BenchError
@@ -9,9 +9,9 @@ LONGEST_TEXT = 20_000
 MOST_REFERENCES = 2_000
 
 
-def check_outputs(texts: Iterable[str], place: str) -> None:
-    for number, text in enumerate(texts, 1):
-        _check_length(text, f"{place}: the output for item {number}")
+def check_outputs(texts: Sequence[str], place: str) -> None:
+    if longest := max(texts, key=len, default=""):
+        _check_length(longest, f"{place}: the output for item {texts.index(longest) + 1}")
 
 
 def check_references(examples: Sequence[Example], place: str) -> None:
@@ -21,7 +21,9 @@ def check_references(examples: Sequence[Example], place: str) -> None:
                 f"{place}: item {number} has {count:,} references; the limit is {MOST_REFERENCES:,}. "
                 "Check what tells the items apart, or keep a sample."
             )
-        _check_length(max(example.references, key=len), f"{place}: a reference of item {number}")
+        for text in example.references:
+            if len(text) > LONGEST_TEXT:
+                _check_length(text, f"{place}: a reference of item {number}")
 
 
 def _check_length(text: str, what: str) -> None:

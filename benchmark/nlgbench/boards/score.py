@@ -1,5 +1,6 @@
 """Scoring any outputs against any references, with no workspace."""
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -7,14 +8,16 @@ from nlgbench.api.board import Board, Entrant
 from nlgbench.api.data import Input
 from nlgbench.api.errors import BenchError, unknown
 from nlgbench.api.limits import check_outputs, check_references
-from nlgbench.api.metric import Metric, TestSet
+from nlgbench.api.metric import Case, Metric, TestSet
 from nlgbench.api.task import Task
+from nlgbench.boards.external import output_notes, read_system
 from nlgbench.discovery.config import plugin_files
 from nlgbench.discovery.registry import load_metrics, load_task
 from nlgbench.files import UTF8
 from nlgbench.metrics.measure import build_metrics, measure, metric_names
 from nlgbench.statistics import Measured, compare
-from nlgbench.tables.texts.arguments import Outputs, References, given_outputs, given_references
+from nlgbench.tables.texts.arguments import Outputs, References, check_texts, named_runs, reference_items
+from nlgbench.tables.texts.matching import Items
 
 
 class Official(Task):
@@ -24,6 +27,10 @@ class Official(Task):
     metrics = ("bleu", "nist", "meteor", "rouge_l", "cider")
     primary = "bleu"
     clusters = "items"
+
+    def normalise(self, text: str) -> str:
+        """Line breaks stay: 13a joins a word that is broken at one, and ROUGE-Lsum ends a sentence there."""
+        return text.strip()
 
 
 def score(
@@ -35,7 +42,13 @@ def score(
     baseline: str | None = None,
     plugins: Sequence[Path | str] = (),
     resamples: int = 1000,
+    case: Case | None = None,
+    tokeniser: str | None = None,
+    key: str | None = None,
+    output_column: str | None = None,
     encoding: str = UTF8,
+    refs_encoding: str = UTF8,
+    quiet: bool = False,
 ) -> Board:
     """Score and compare systems. Read a result as `board.systems[name]["bleu"].score`.
 
@@ -47,23 +60,46 @@ def score(
         task: the task whose normalising, tokens, clusters and metrics to follow.
         baseline: the name or file of the system that `*` compares with.
         plugins: Python files with further metrics or tasks, beside those in bench.toml.
+        case: `keep` or `lower`. By default the task's choice, or else that of each metric's official tool.
+        tokeniser: the same for tokens, such as `zh` or `intl`.
+        key: the column that says which item a row is for; or `position`, to take the rows in their order.
+        output_column: the column that holds the outputs.
+        encoding: that of the files of outputs, as `refs_encoding` is that of the references.
+        quiet: do not say on standard error how each file was read.
     """
     code = plugin_files(plugins)
     rules = Official() if task is None else load_task(task, code)
-    examples, source = given_references(references, encoding)
-    inputs = [example.input for example in examples]
-    systems, files = given_outputs(outputs, inputs, source, encoding)
-    check_references(examples, source)
-    for name, seeds in systems.items():
-        for texts in seeds:
-            check_outputs(texts, name)
-    if baseline is not None and baseline not in systems:
-        if Path(baseline) not in files:
-            raise unknown("system", baseline, systems)
-        baseline = files[Path(baseline)]
+    items, readings = reference_items(references, refs_encoding, key)
+    check_references(items.examples, items.name)
+    for path, reading in ({} if quiet else readings).items():
+        print(f"{path}: {reading}; {len(items.examples):,} items.", file=sys.stderr)
+    given = named_runs(outputs)
+    if not given:
+        raise BenchError("there are no outputs to score.")
+    if baseline is not None and baseline not in given:
+        owners = [name for name, seeds in given.items() if Path(baseline) in seeds]
+        if not owners:
+            raise unknown("system", baseline, given)
+        baseline = owners[0]
+    systems: dict[str, list[list[str]]] = {name: [] for name in given}
+    notes = []
+    for name, seeds in given.items():
+        for number, run in enumerate(seeds, 1):
+            label = f"{name}, seed {number}" if len(seeds) > 1 else name
+            texts, warnings = (
+                read_system(run, label, items, encoding=encoding, key=key, output_column=output_column, quiet=quiet)
+                if isinstance(run, Path)
+                else _listed_system(run, label, items)
+            )
+            systems[name].append(texts)
+            notes += warnings
 
-    normalised = [[rules.normalise(text) for text in example.references] for example in examples]
-    built = _metrics(metrics, rules, TestSet(inputs, normalised, rules.tokenised), code)
+    inputs = [example.input for example in items.examples]
+    normalised = [[rules.normalise(text) for text in example.references] for example in items.examples]
+    test_set = TestSet(
+        inputs, normalised, rules.tokenised, case=case or rules.case, tokeniser=tokeniser or rules.tokeniser
+    )
+    built = _metrics(metrics, rules, test_set, code)
     runs = [[rules.normalise(text) for text in run] for seeds in systems.values() for run in seeds]
     counted = {metric.name: iter(measure(metric, runs)) for metric in built}
     rows = [
@@ -80,17 +116,31 @@ def score(
         clusters or [input.id for input in inputs],
         primary=rules.primary,
         baseline=baseline or rules.baseline,
-        dataset=Path(source).name,
+        dataset=Path(items.name).name,
         test_set="",
         cluster_name=rules.clusters if clusters else "items",
         resamples=resamples,
     )
+    board.notes.extend(notes)
     if not clusters:
         board.notes.append(
             f"The references do not say which {rules.clusters} the items belong to, so each item is resampled alone, "
             "and the intervals may be too narrow. References from bench export say it."
         )
     return board
+
+
+def _listed_system(texts: list[str], name: str, items: Items) -> tuple[list[str], list[str]]:
+    if items.doubt:
+        raise BenchError(items.doubt)
+    if len(texts) != len(items.examples):
+        raise items.error(
+            f'"{name}" has {len(texts)} outputs, but there are references for {len(items.examples)} items.\n'
+            "Give one output for each item. References in a list go by item: [[first item's], [second item's], …]."
+        )
+    check_texts(texts, f'the outputs of "{name}"')
+    check_outputs(texts, name)
+    return texts, output_notes(name, texts, items.examples)
 
 
 def _metrics(asked: str | Sequence[str] | None, task: Task, test_set: TestSet, plugins: Sequence[Path]) -> list[Metric]:

@@ -13,5 +13,12 @@ PluginFlag = Annotated[
 ]
 FormatFlag = Annotated[str, typer.Option("--format", help="table, markdown, latex, csv or json.")]
 EncodingFlag = Annotated[str, typer.Option("--encoding", help="The encoding of the files that are read.")]
+KeyFlag = Annotated[
+    str | None,
+    typer.Option("--key", metavar="COLUMN", help="The column that says which item a row is for, or `position`."),
+]
+OutputColumnFlag = Annotated[
+    str | None, typer.Option("--output-column", metavar="NAME", help="The column that holds the outputs.")
+]
 
 DEFAULT_WORKSPACE = Path("runs")

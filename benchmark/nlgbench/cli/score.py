@@ -1,12 +1,12 @@
 """`bench score`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, cast
 
 import typer
 
 import nlgbench
-from nlgbench.cli.flags import EncodingFlag, FormatFlag, PluginFlag
+from nlgbench.cli.flags import FormatFlag, KeyFlag, OutputColumnFlag, PluginFlag
 from nlgbench.files import UTF8
 
 
@@ -27,9 +27,21 @@ def score(
     format: FormatFlag = "table",
     resamples: Annotated[int, typer.Option(help="How many bootstrap resamples to draw.")] = 1000,
     plugin: PluginFlag = None,
-    encoding: EncodingFlag = UTF8,
+    case: Annotated[
+        str | None,
+        typer.Option(metavar="keep|lower", help="By default as the task, or each metric's official tool, does."),
+    ] = None,
+    tokeniser: Annotated[
+        str | None,
+        typer.Option(help="Such as 13a, intl, zh, char or none. By default the task's, or each metric's own."),
+    ] = None,
+    key: KeyFlag = None,
+    output_column: OutputColumnFlag = None,
+    encoding: Annotated[str, typer.Option(help="The encoding of the outputs.")] = UTF8,
+    refs_encoding: Annotated[str, typer.Option(help="The encoding of the references.")] = UTF8,
 ) -> None:
     """Score any outputs against any references, and compare them. Needs no workspace."""
+    from nlgbench.api.metric import Case
     from nlgbench.formats import render
 
     render([], format)  # a misspelt format is refused before the work
@@ -41,14 +53,19 @@ def score(
         baseline=baseline,
         plugins=plugin or (),
         resamples=resamples,
+        case=cast(Case | None, case),  # the metrics refuse any other
+        tokeniser=tokeniser,
+        key=key,
+        output_column=output_column,
         encoding=encoding,
+        refs_encoding=refs_encoding,
     )
     print(render([board], format))
 
 
 def _systems(arguments: list[str]) -> dict[str, list[Path]]:
     from nlgbench.api.errors import BenchError
-    from nlgbench.tables.texts.arguments import system_names
+    from nlgbench.tables.texts import system_names
 
     named: dict[str, list[Path]] = {}
     files = []

@@ -1,14 +1,11 @@
-"""The one reader for every table that users bring: CSV, TSV, JSON lines and Parquet, compressed or not.
-
-sheet = open_table(path, [Column("text", ("review", "body")), Column("rating", required=False)])
-for row in sheet:
-    row["text"], row.number("rating"), row.line
-"""
+"""The one reader for every table that users bring: CSV, TSV, JSON, spreadsheets and Parquet, compressed or not."""
 
 from nlgbench.tables.columns import Column, NoHeader, folded
 from nlgbench.tables.delimited import read_cells
 from nlgbench.tables.lines import MAX_ROW, Damaged, read_lines
-from nlgbench.tables.sheet import Row, Sheet, open_table, parse_number
+from nlgbench.tables.sheet import Sheet, TableRow, open_table, parse_number
+
+Row = TableRow  # the name under which version 0.1 exports it
 
 __all__ = [
     "MAX_ROW",
@@ -17,6 +14,7 @@ __all__ = [
     "NoHeader",
     "Row",
     "Sheet",
+    "TableRow",
     "folded",
     "open_table",
     "parse_number",

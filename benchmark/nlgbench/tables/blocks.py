@@ -13,8 +13,7 @@ from typing import Any
 import msgspec
 
 from nlgbench.api.errors import BenchError
-from nlgbench.files import UTF8
-from nlgbench.tables.lines import MAX_ROW, not_text, opened, too_long
+from nlgbench.tables.lines import MAX_ROW, TextFile, opened, too_long
 from nlgbench.tables.records import parse
 
 #: Bytes read at a time. Blocks that fit the processor's cache are read faster than larger ones.
@@ -26,7 +25,7 @@ _STRETCH = re.compile(
 _UNKNOWN_ESCAPE = re.compile(rb"""\\[^\\'"abfnrtvxuU]""")
 
 
-def columns(path: Path, names: Sequence[str]) -> Iterator[tuple[list[Sequence[Any]], int]]:
+def columns(file: TextFile, names: Sequence[str]) -> Iterator[tuple[list[Sequence[Any]], int]]:
     """For each block, the values of each named field, and how many bytes of the file have been read."""
     fields = {f"field{place}": name for place, name in enumerate(names)}
     record = msgspec.defstruct("Record", [(field, Any, None) for field in fields], rename=fields, gc=False)
@@ -37,11 +36,11 @@ def columns(path: Path, names: Sequence[str]) -> Iterator[tuple[list[Sequence[An
             with suppress(ValueError, SyntaxError, RecursionError):
                 return decoder.decode(convert(line))
         try:
-            return record(*map(parse(path, number, line.decode()).get, names))
+            return record(*map(parse(file.path, number, line.decode()).get, names))
         except UnicodeError:
-            raise not_text(path, UTF8) from None
+            raise file.not_text(number) from None
 
-    for index, (block, done) in enumerate(_blocks(path)):
+    for index, (block, done) in enumerate(_blocks(file.path)):
         try:
             records = decoder.decode_lines(block)
         except (ValueError, RecursionError):
@@ -50,7 +49,7 @@ def columns(path: Path, names: Sequence[str]) -> Iterator[tuple[list[Sequence[An
                 records = [lenient(line, number) for line, number in lines]
             except BenchError:
                 # Counting line ends costs a fifth of the reading, so it is done only to report a fault.
-                before = _lines_in(path, index)
+                before = _lines_in(file.path, index)
                 records = [lenient(line, before + number) for line, number in lines]
         yield [list(map(attrgetter(field), records)) for field in fields], done
 

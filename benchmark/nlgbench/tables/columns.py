@@ -6,17 +6,19 @@ from pathlib import Path
 
 from nlgbench.api.errors import BenchError
 
+#: How many rows that are not empty are searched for the header.
+HEADER_ROWS = 30
+
 
 class NoHeader(BenchError):
     """The file has no header with the required columns.
 
-    `header` holds the names on the likeliest line, and `found` the wanted columns among them. `delimited` is false for
-    JSON lines and Parquet, which cannot be read as plain text instead.
+    `header` holds the names on the likeliest line, and `found` the wanted columns among them.
     """
 
-    def __init__(self, message: str, header: Sequence[str] = (), found: Sequence[str] = (), delimited: bool = True):
+    def __init__(self, message: str, header: Sequence[str] = (), found: Sequence[str] = ()):
         super().__init__(message)
-        self.header, self.found, self.delimited = tuple(header), tuple(found), delimited
+        self.header, self.found = tuple(header), tuple(found)
 
 
 @dataclass(frozen=True)
@@ -67,15 +69,21 @@ def missing(header: Sequence[str], columns: Sequence[Column]) -> list[Column]:
     return [column for column in columns if (column.required or column.given) and column.name not in located]
 
 
-def positions(path: Path, header: Sequence[str], columns: Sequence[Column], *, delimited: bool) -> dict[str, int]:
+def header_merit(names: Sequence[str], columns: Sequence[Column]) -> tuple[bool, int, bool]:
+    """How likely a row is to be the header: it has all the required columns, many wanted ones, and several names."""
+    found = len(locate(names, columns)) if len(names) < 10_000 else 0
+    return bool(found) and not missing(names, columns), found, sum(map(bool, names)) > 1
+
+
+def positions(path: Path, header: Sequence[str], columns: Sequence[Column]) -> dict[str, int]:
     """Where each column is, or the error that says which one is absent or doubled."""
     located = locate(header, columns)
     if not any(header):
-        raise NoHeader(f"{path} is empty.", delimited=delimited)
+        raise NoHeader(f"{path} is empty.")
     if absent := missing(header, columns):
         shown = ", ".join(f'"{name[:40]}"' for name in header[:30])
         lines = [f"{path} has no {column.name} column{_advice(column)}" for column in absent]
-        raise NoHeader("\n".join([*lines, f"Its columns seem to be: {shown}."]), header, list(located), delimited)
+        raise NoHeader("\n".join([*lines, f"Its columns seem to be: {shown}."]), header, list(located))
     for name, places in located.items():
         if len(places) > 1:
             raise BenchError(f'{path} has {len(places)} columns named "{header[places[0]]}", for {name}. Rename one.')

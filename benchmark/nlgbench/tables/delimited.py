@@ -6,30 +6,30 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from nlgbench.api.errors import BenchError
 from nlgbench.files import UTF8
-from nlgbench.tables.columns import Column, locate, missing
-from nlgbench.tables.lines import MAX_ROW, numbered_lines
+from nlgbench.tables.columns import HEADER_ROWS, Column, header_merit
+from nlgbench.tables.lines import MAX_ROW, TextFile
 
-#: How many lines that are not empty are searched for the header.
-HEADER_LINES = 30
 # The tab is first, so that a table of one column keeps its commas.
-_SEPARATORS = "\t,;|"
+SEPARATORS = "\t,;|"
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 
 
 class Header(NamedTuple):
+    """`line` is 0 for a table that has no header, whose columns are named by their numbers."""
+
     line: int
     separator: str
     names: list[str]
 
 
-def find_header(path: Path, columns: Sequence[Column], encoding: str) -> Header:
+def find_header(file: TextFile, columns: Sequence[Column]) -> Header:
     """The line and separator that reveal most of the wanted columns."""
-    lines = list(islice(((n, line) for n, line in numbered_lines(path, encoding) if line.strip()), HEADER_LINES))
-    separators = _SEPARATORS
+    lines = list(islice(((n, line) for n, line in file.numbered_lines() if line.strip()), HEADER_ROWS))
+    separators = SEPARATORS
     if lines and (declared := re.match(r'"?sep=(.)', lines[0][1], re.IGNORECASE)):
         separators, lines = declared[1], lines[1:]
     csv.field_size_limit(MAX_ROW)
@@ -39,18 +39,22 @@ def find_header(path: Path, columns: Sequence[Column], encoding: str) -> Header:
         for separator in separators
     ]
 
-    def merit(header: Header) -> tuple[int, int, bool, int, int]:
-        named = sum(map(bool, header.names))
-        found = len(locate(header.names, columns)) if len(header.names) < 10_000 else 0
-        complete = bool(found) and not missing(header.names, columns)
-        return complete, found, named > 1, -header.line, named
+    def merit(header: Header) -> tuple[object, ...]:
+        return header_merit(header.names, columns), -header.line, sum(map(bool, header.names)), len(header.names)
 
     return max(candidates, key=merit, default=Header(0, "\t", []))
 
 
 def read_cells(path: Path, separator: str, *, encoding: str = UTF8, after: int = 0) -> Iterator[tuple[int, list[str]]]:
     """The line number and cells of each row below line `after` that is not empty. No header is looked for."""
-    lines = islice(numbered_lines(Path(path), encoding), after, None)
+    return (row for row in split_rows(TextFile(Path(path), encoding), separator, after) if any(row[1]))
+
+
+def split_rows(
+    file: TextFile, separator: str, after: int = 0, *, trust_quotes: bool = False
+) -> Iterator[tuple[int, list[str]]]:
+    """The same, with empty rows too. With `trust_quotes`, a TSV's quotes may join lines that look like whole rows."""
+    lines = islice(file.numbered_lines(), after, None)
     again: deque[tuple[int, str]] = deque()
     taken: list[tuple[int, str]] = []
 
@@ -67,13 +71,13 @@ def read_cells(path: Path, separator: str, *, encoding: str = UTF8, after: int =
         taken.clear()
         try:
             cells = next(reader, None)
-            if separator == "\t" and len(taken) > 1 and "\t" in "".join(cells or ()) and _whole_rows(taken):
+            if separator == "\t" and len(taken) > 1 and not trust_quotes and _whole_rows(taken, cells or []):
                 raise csv.Error
         except csv.Error:
             number, line = taken[0]
             if separator != "\t":
                 raise BenchError(
-                    f"{path}, line {number}: a quoted cell does not end where it should. The file may be cut off. "
+                    f"{file.path}, line {number}: a quoted cell does not end where it should. The file may be cut off. "
                     'Inside a quoted cell, a quote is written twice ("").'
                 ) from None
             # Most programs write TSV with no quoting at all, so a quote that does not enclose its cell is text.
@@ -82,31 +86,31 @@ def read_cells(path: Path, separator: str, *, encoding: str = UTF8, after: int =
             reader = _reader(iter(take, None), separator)
         if cells is None:
             return
-        cells = [cell.strip() for cell in cells]
-        if any(cells):
-            yield taken[0][0], cells
+        yield taken[0][0], [cell.strip() for cell in cells]
 
 
-def rows(path: Path, header: Header, needed: int, encoding: str) -> Iterator[tuple[int, list[str]]]:
-    """The rows under a header, each as wide as it. A row must reach the first `needed` columns."""
+def rows(
+    file: TextFile, header: Header, needed: int = 0, *, trust_quotes: bool = False
+) -> Iterator[tuple[int, Sequence[Any]]]:
+    """The rows under a header, each as wide as it. A row that is not empty must reach the first `needed` columns."""
     width = len(header.names)
-    for number, cells in read_cells(path, header.separator, encoding=encoding, after=header.line):
-        if len(cells) < needed or any(cells[width:]):
+    for number, cells in split_rows(file, header.separator, header.line, trust_quotes=trust_quotes):
+        if (len(cells) < needed and any(cells)) or any(cells[width:]):
             raise BenchError(
-                f"{path}, line {number}: the header has {width} cells, but this row has {len(cells)}. "
+                f"{file.path}, line {number}: the header has {width} cells, but this row has {len(cells)}. "
                 f"Complete or remove the row, and quote any cell that holds {header.separator!r} or a line end."
             )
-        if cells != header.names:  # files joined end to end repeat it
-            yield number, cells + [""] * (width - len(cells))
+        if cells != header.names or not header.line:  # files joined end to end repeat the header
+            yield number, cells + [None if header.line and cells else ""] * (width - len(cells))
 
 
 def _reader(lines: Iterator[str], separator: str, *, strict: bool = True) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=separator, strict=strict, skipinitialspace=separator not in "\t ")
 
 
-def _whole_rows(lines: Sequence[tuple[int, str]]) -> bool:
+def _whole_rows(lines: Sequence[tuple[int, str]], cells: Sequence[str]) -> bool:
     """Whether lines that two stray quotes would join are rows in their own right."""
-    return len({line.count("\t") for _, line in lines if line.strip()}) == 1
+    return "\t" in "".join(cells) and len({line.count("\t") for _, line in lines if line.strip()}) == 1
 
 
 def _unquoted(cell: str) -> str:

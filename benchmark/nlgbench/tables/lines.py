@@ -4,6 +4,7 @@ import bz2
 import lzma
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from io import TextIOWrapper
 from pathlib import Path
@@ -18,10 +19,7 @@ from nlgbench.files import UTF8
 MAX_ROW = 16_000_000
 
 _UNPACKERS: dict[str, Callable[[BinaryIO], Any]] = {".gz": igzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-_OTHER_FORMATS = {
-    **dict.fromkeys((".xlsx", ".xls", ".ods", ".numbers"), "a spreadsheet. Save it as CSV"),
-    **dict.fromkeys((".zip", ".tar", ".tgz", ".7z", ".zst"), "an archive. Unpack it; .gz, .bz2 and .xz are read as is"),
-}
+_ARCHIVES = {".zip", ".tar", ".tgz", ".7z", ".zst"}
 
 
 class Damaged(BenchError):
@@ -41,8 +39,8 @@ def suffix(path: Path) -> str:
 @contextmanager
 def opened(path: Path) -> Iterator[tuple[BinaryIO, BinaryIO]]:
     """A file's unpacked bytes, and the file itself, whose position tells how far the reading is."""
-    if kind := _OTHER_FORMATS.get(suffix(path)):
-        raise BenchError(f"{path} is {kind}.")
+    if suffix(path) in _ARCHIVES:
+        raise BenchError(f"{path} is an archive. Unpack it; .gz, .bz2 and .xz are read as is.")
     if not path.is_file():
         cause = "is a folder" if path.is_dir() else "is a pipe or a device" if path.exists() else "does not exist"
         raise BenchError(f"{path} {cause}. Give the path of a file.")
@@ -56,33 +54,47 @@ def opened(path: Path) -> Iterator[tuple[BinaryIO, BinaryIO]]:
         raise Damaged(path, error) from None
 
 
-def numbered_lines(path: Path, encoding: str = UTF8) -> Iterator[tuple[int, str]]:
-    """Each line with its number, and without its line end."""
-    number, previous = 0, ""
-    try:
-        with opened(path) as (content, _), TextIOWrapper(content, encoding, newline="") as text:
-            for line in iter(partial(text.readline, MAX_ROW + 1), ""):
-                # CR CR LF is one line end: Python's csv module writes it on Windows, to a file opened in text mode.
-                if line != "\r\n" or not previous.endswith("\r"):
-                    number += 1
-                    if len(line) > MAX_ROW:
-                        raise too_long(path, number)
-                    if number == 1 and "\0" in line:
-                        raise UnicodeError
-                    yield number, line.rstrip("\r\n").removeprefix("\ufeff")
-                previous = line
-    except LookupError:
-        raise BenchError(f'there is no encoding "{encoding}". Give --encoding one like cp1252 or utf-16.') from None
-    except UnicodeError:
-        raise not_text(path, encoding) from None
+@dataclass(frozen=True)
+class TextFile:
+    """A file, its encoding, and the command-line flag that sets the encoding."""
 
+    path: Path
+    encoding: str = UTF8
+    flag: str = "--encoding"
 
-def not_text(path: Path, encoding: str) -> BenchError:
-    """The error for bytes that are not in the expected encoding."""
-    return BenchError(
-        f"{path} is not {'UTF-8' if encoding == UTF8 else encoding} text. Save it as UTF-8, or name its encoding: "
-        "--encoding cp1252 or --encoding utf-16 are usual on Windows."
-    )
+    def numbered_lines(self, newline: str = "") -> Iterator[tuple[int, str]]:
+        """Each line with its number, and without its line end. `newline` is as for `open`."""
+        number, previous = 0, ""
+        try:
+            with opened(self.path) as (content, _), TextIOWrapper(content, self.encoding, newline=newline) as text:
+                for line in iter(partial(text.readline, MAX_ROW + 1), ""):
+                    # CR CR LF is one line end: Python's csv module writes it on Windows, to a file opened in text mode.
+                    if line != "\r\n" or not previous.endswith("\r"):
+                        if len(line) > MAX_ROW:
+                            raise too_long(self.path, number + 1)
+                        if not number and "\0" in line:
+                            raise UnicodeError
+                        number += 1
+                        yield number, line.rstrip("\r\n").removeprefix("\ufeff")
+                    previous = line
+        except LookupError:
+            raise BenchError(f'there is no encoding "{self.encoding}". Give {self.flag} one like cp1252.') from None
+        except UnicodeError as error:
+            # Text is decoded a block at a time, so the block's lines before the fault have not been counted.
+            before = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
+            raise self.not_text(number + 1 + (before.count(b"\n") or before.count(b"\r"))) from None
+
+    def lines(self) -> list[str]:
+        """Every line. A lone CR ends one only in a file that has no LF between its lines."""
+        lines = [line for _, line in self.numbered_lines("\n")]
+        return lines if len(lines) > 1 else [line for _, line in self.numbered_lines()]
+
+    def not_text(self, line: int) -> BenchError:
+        """The error for bytes that are not in the expected encoding."""
+        return BenchError(
+            f"{self.path}, line {line}: this is not {'UTF-8' if self.encoding == UTF8 else self.encoding} text. "
+            f"Save it as UTF-8, or name its encoding: {self.flag} cp1252 or {self.flag} utf-16 are usual on Windows."
+        )
 
 
 def too_long(path: Path, line: int) -> BenchError:
@@ -92,4 +104,4 @@ def too_long(path: Path, line: int) -> BenchError:
 
 def read_lines(path: Path, *, encoding: str = UTF8) -> list[str]:
     """Every line of a text file, empty ones too, without line ends."""
-    return [line for _, line in numbered_lines(Path(path), encoding)]
+    return TextFile(Path(path), encoding).lines()

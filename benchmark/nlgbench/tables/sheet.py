@@ -3,17 +3,18 @@
 import json
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from nlgbench.api.errors import BenchError
 from nlgbench.api.progress import Progress
 from nlgbench.files import UTF8
-from nlgbench.tables import delimited, parquet, records
+from nlgbench.tables import delimited, parquet, records, spreadsheet
 from nlgbench.tables.columns import Column, positions
+from nlgbench.tables.lines import TextFile, suffix
 
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?(?!0)\d{1,3},\d{3}")
@@ -30,9 +31,10 @@ def parse_number(text: str) -> float | None:
     return number if math.isfinite(number) else None
 
 
-def _texts(value: Any) -> list[str]:
+def cell_texts(value: Any) -> list[str]:
+    """A cell's texts, with no space round them: none for a null, and several for a list."""
     if isinstance(value, list | tuple):
-        return [text for part in value for text in _texts(part)]
+        return [text for part in value for text in cell_texts(part)]
     if value is None:
         return []
     text = json.dumps(value, default=str) if isinstance(value, dict | bool) else str(value).strip()
@@ -41,33 +43,36 @@ def _texts(value: Any) -> list[str]:
 
 
 def _text(value: Any) -> str:
-    return " ".join(_texts(value)).strip()
+    return " ".join(cell_texts(value)).strip()
 
 
-def _column(values: Sequence[Any]) -> list[str]:
+def column_texts(values: Sequence[Any]) -> list[str]:
+    """Each cell as one text."""
     return [value.strip() if type(value) is str and value.isascii() else _text(value) for value in values]
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class TableRow:
     """One row. `values` holds the cells of the columns that were found, nested ones as JSON or Parquet has them."""
 
     path: Path
     line: int
     values: Mapping[str, Any]
+    unit: str = "line"
 
     @property
     def place(self) -> str:
         """Where the row is, to open an error message with."""
-        return f"{self.path}, line {self.line}"
+        return f"{self.path}, {self.unit} {self.line}"
 
     def __getitem__(self, name: str) -> str:
         """A cell as text, with no space round it. It is empty where null or absent; a list is joined by spaces."""
         return _text(self.values.get(name))
 
     def texts(self, name: str) -> list[str]:
-        """The texts of a cell that may be a list."""
-        return _texts(self.values.get(name))
+        """The texts of a cell that may be a list, also one that pandas spelt out in a CSV file."""
+        value = self.values.get(name)
+        return cell_texts(records.nested(value) if isinstance(value, str) else value)
 
     def number(self, name: str) -> float:
         """A cell as a number, or an error that names the place."""
@@ -78,68 +83,94 @@ class Row:
         return number
 
 
+Rows = Iterable[tuple[int, Sequence[Any]]]
+
+
 @dataclass(frozen=True)
 class Sheet:
     """A table whose header has been found. Each iteration reads the file again, and leaves out empty rows.
 
     Attributes:
         header: the names of all the file's columns.
+        read: gives each row's number, and its cells at the given positions in `header`.
         found: for each wanted column that is there, its position in `header`.
     """
 
-    path: Path
-    format: Literal["delimited", "records", "parquet"]
+    file: TextFile
+    format: str
     header: Sequence[str]
-    found: Mapping[str, int]
-    encoding: str
-    _layout: delimited.Header | None = None
-    _needed: int = 0
+    read: Callable[[Sequence[int]], Rows]
+    found: Mapping[str, int] = field(default_factory=dict)
+    layout: delimited.Header | None = None
 
-    def __iter__(self) -> Iterator[Row]:
-        return (Row(self.path, line, dict(zip(self.found, values, strict=False))) for line, values in self._rows())
+    @property
+    def path(self) -> Path:
+        return self.file.path
+
+    @property
+    def unit(self) -> str:
+        """What the numbers of rows count."""
+        return "line" if self.layout or self.format == "JSON lines" else "row"
+
+    def __iter__(self) -> Iterator[TableRow]:
+        for line, values in self.read(list(self.found.values())):
+            yield TableRow(self.path, line, dict(zip(self.found, values, strict=False)), self.unit)
 
     def batches(self, progress: Progress) -> Iterator[dict[str, list[str]]]:
         """For large files: the same cells as texts, a list for each found column, many rows at a time."""
         stage = f"reading {self.path.name}"
-        if self.format == "records" and self.encoding == UTF8 and _PLAIN_NAMES.fullmatch("".join(self._names)):
+        names = [self.header[place] for place in self.found.values()]
+        if self.format == "JSON lines" and self.file.encoding == UTF8 and _PLAIN_NAMES.fullmatch("".join(names)):
             from nlgbench.tables.blocks import columns
 
             size = self.path.stat().st_size
-            for batch, done in columns(self.path, self._names):
+            for batch, done in columns(self.file, names):
                 progress(done, size, stage)
-                yield dict(zip(self.found, map(_column, batch), strict=True))
+                yield dict(zip(self.found, map(column_texts, batch), strict=True))
         else:
-            rows = self._rows()
+            rows = iter(self.read(list(self.found.values())))
             while chunk := list(islice(rows, 5000)):
                 progress(chunk[-1][0], None, stage)
                 batch = list(zip(*(values for _, values in chunk), strict=True))
-                yield dict(zip(self.found, map(_column, batch), strict=False))
-
-    @property
-    def _names(self) -> list[str]:
-        return [self.header[place] for place in self.found.values()]
-
-    def _rows(self) -> Iterator[tuple[int, Sequence[Any]]]:
-        names = self._names
-        if self._layout:
-            cells = delimited.rows(self.path, self._layout, self._needed, self.encoding)
-            return ((line, [row[place] for place in self.found.values()]) for line, row in cells)
-        if self.format == "records":
-            objects = records.records(self.path, self.encoding)
-            return ((line, [record.get(name) for name in names]) for line, record in objects)
-        return parquet.rows(self.path, names or self.header[:1])
+                yield dict(zip(self.found, map(column_texts, batch), strict=False))
 
 
-def open_table(path: Path, columns: Sequence[Column], *, encoding: str = UTF8) -> Sheet:
+def open_table(
+    path: Path, columns: Sequence[Column], *, encoding: str = UTF8, encoding_flag: str = "--encoding"
+) -> Sheet:
     """Find the wanted columns in a file. Raises `NoHeader` where a required one is absent, or the file is empty."""
-    path = Path(path)
-    if parquet.is_parquet(path):
-        names = parquet.column_names(path)
-        return Sheet(path, "parquet", names, positions(path, names, columns, delimited=False), encoding)
-    if records.holds_records(path, encoding):
-        names = records.field_names(path, columns, encoding)
-        return Sheet(path, "records", names, positions(path, names, columns, delimited=False), encoding)
-    header = delimited.find_header(path, columns, encoding)
-    found = positions(path, header.names, columns, delimited=True)
+    file = TextFile(Path(path), encoding, encoding_flag)
+    if parquet.is_parquet(file.path):
+        names = parquet.column_names(file.path)
+        sheet = Sheet(file, "Parquet", names, lambda at: parquet.rows(file.path, [names[i] for i in at or [0]]))
+    elif suffix(file.path) in spreadsheet.SUFFIXES:
+        names, rows = spreadsheet.read(file.path, columns)
+        sheet = Sheet(file, "a spreadsheet", names, lambda at: _picked(rows, at))
+    elif suffix(file.path) in records.SUFFIXES and records.first_line(file).startswith("["):
+        elements = records.array(file)
+        sheet = _objects_sheet(file, "a JSON array", lambda: elements, columns)
+    elif suffix(file.path) in records.SUFFIXES or records.starts_object(records.first_line(file)):
+        sheet = _objects_sheet(file, "JSON lines", lambda: records.object_lines(file), columns)
+    else:
+        return delimited_sheet(file, delimited.find_header(file, columns), columns)
+    return replace(sheet, found=positions(file.path, sheet.header, columns))
+
+
+def delimited_sheet(file: TextFile, header: delimited.Header, columns: Sequence[Column]) -> Sheet:
+    found = positions(file.path, header.names, columns)
     needed = max((found[column.name] + 1 for column in columns if column.required), default=0)
-    return Sheet(path, "delimited", header.names, found, encoding, header, needed)
+    format = "TSV" if header.separator == "\t" and suffix(file.path) != ".csv" else "CSV"
+    return Sheet(
+        file, format, header.names, lambda at: _picked(delimited.rows(file, header, needed), at), found, header
+    )
+
+
+def _picked(rows: Rows, positions: Sequence[int]) -> Rows:
+    return ((line, [cells[place] for place in positions]) for line, cells in rows if any(cells))
+
+
+def _objects_sheet(
+    file: TextFile, format: str, objects: Callable[[], Iterable[tuple[int, dict[str, Any]]]], columns: Sequence[Column]
+) -> Sheet:
+    names = records.field_names(objects(), columns)
+    return Sheet(file, format, names, lambda at: ((n, [each.get(names[i]) for i in at]) for n, each in objects()))

@@ -9,6 +9,8 @@ import subprocess
 import sys
 
 import duckdb
+import numpy as np
+import openpyxl
 import pytest
 
 from nlgbench import BenchError, Progress
@@ -68,6 +70,7 @@ SAVINGS = {
     "misnamed.txt": json_lines(),
     "windows.jsonl": "\ufeff\r\n" + json_lines().replace("}\n", "}\r\n\r\n"),
     "literals.json": json_lines(repr),
+    "array.json": "\n" + json.dumps([json.loads(line) for line in json_lines().splitlines()], indent=2),
     "packed.csv.gz": gzip.compress(delimited().encode()),
     "packed.tsv.bz2": bz2.compress(delimited("\t").encode()),
     "packed.jsonl.xz": lzma.compress(json_lines().encode()),
@@ -91,6 +94,47 @@ def test_parquet_gives_the_same_cells(tmp_path, name):
         cells(saved(tmp_path, (tmp_path / name).read_bytes()[:-20], "cut.parquet"))
 
 
+def workbook(tmp_path, **sheets):
+    book = openpyxl.Workbook()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(tmp_path / "table.xlsx")
+    return tmp_path / "table.xlsx"
+
+
+def test_a_spreadsheet_gives_the_same_cells_from_the_sheet_that_has_the_columns(tmp_path):
+    rows = [[id, int(rating), text] for id, rating, text in ROWS]
+    path = workbook(tmp_path, about=[["text", "by me"]], data=[["Reviews"], [], HEADER, rows[0], [], *rows[1:]])
+    assert cells(path) == ROWS
+    assert [row.place for row in open_table(path, COLUMNS)] == [f"{path}, row {number}" for number in (4, 6, 7)]
+
+
+def test_two_sheets_that_could_each_be_the_table_are_refused(tmp_path):
+    with pytest.raises(BenchError, match='"dev" and "test" could each be the table'):
+        cells(workbook(tmp_path, dev=[HEADER, *ROWS], test=[HEADER, *ROWS]))
+
+
+@pytest.mark.parametrize("spell", [repr, json.dumps, lambda texts: str(np.array(texts))])
+def test_a_list_that_pandas_wrote_into_a_cell_is_several_texts(tmp_path, spell):
+    texts = ["it's one, of two", 'a "second"', "é' '" + "long " * 30 + "end"]
+    (row,) = open_table(saved(tmp_path, delimited(header=["text"], rows=[[spell(texts)]])), COLUMNS[2:])
+    assert row.texts("text") == texts
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize("line", [1, 2, 5000])
+def test_a_byte_in_another_encoding_is_reported_with_its_line_and_its_files_flag(tmp_path, end, line):
+    content = f"text{end}".encode() * (line - 1) + b"caf\xe9" + f"{end}text{end}".encode()
+    with pytest.raises(BenchError, match=f"line {line}: this is not UTF-8.*--my-encoding cp1252"):
+        cells(saved(tmp_path, content), COLUMNS[2:], encoding_flag="--my-encoding")
+
+
+def test_a_lone_carriage_return_among_line_feeds_ends_no_plain_line(tmp_path):
+    assert read_lines(saved(tmp_path, "a\rb\nc\r\nd\n")) == ["a\rb", "c", "d"]
+
+
 @pytest.mark.parametrize("separator", ",;\t")
 def test_whatever_the_csv_module_writes_is_read_back(tmp_path, separator):
     draw = random.Random(0)
@@ -102,6 +146,10 @@ def test_whatever_the_csv_module_writes_is_read_back(tmp_path, separator):
 def test_stray_quotes_in_an_unquoted_tsv_are_text_and_swallow_no_row(tmp_path):
     rows = [["1", "5", '"Great" book'], ["2", "4", '"never closed'], ["3", "3", 'it is 5"'], ["4", "2", '"the end']]
     assert cells(saved(tmp_path, "\n".join(map("\t".join, [HEADER, *rows])))) == rows
+
+
+def test_the_unnamed_index_of_pandas_is_not_taken_for_part_of_the_only_name(tmp_path):
+    assert cells(saved(tmp_path, ",text\n0,yes\n1,no\n"), COLUMNS[2:]) == [["yes"], ["no"]]
 
 
 def test_a_table_of_one_column_keeps_its_commas(tmp_path):
@@ -170,11 +218,11 @@ def test_a_missing_column_is_named_with_its_flag_and_the_columns_that_are_there(
         ("a.csv", "product_id,rating,text\n1,5,fine\n2,4\n", "line 3: the header has 3 cells, but this row has 2"),
         ("a.csv", 'product_id,rating,text\n1,5,"cut off\n2,4,x', "line 2: a quoted cell does not end"),
         ("a.jsonl", json_lines()[:-9], "line 3: this is not one whole JSON object"),
-        ("a.json", json.dumps([{"text": "a"}], indent=1), "line 1: this is not one whole JSON object"),
+        ("a.json", json.dumps([{"text": "a"}], indent=1)[:-1], "is not one whole JSON array.*line 4"),
         ("a.csv", delimited().encode("cp1252"), "not UTF-8 text.*--encoding"),
         ("a.csv", delimited().encode("utf-16"), "not UTF-8 text.*--encoding"),
         ("a.csv", "text\nplain\n".encode("utf-16-le"), "not UTF-8 text.*--encoding"),
-        ("a.xlsx", b"PK\3\4", "Save it as CSV"),
+        ("a.xlsx", b"PK\3\4", "is cut off, or is not a spreadsheet"),
         ("a.csv.gz", delimited(), "cut off or damaged"),
     ],
 )

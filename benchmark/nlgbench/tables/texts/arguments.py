@@ -8,10 +8,10 @@ from typing import Any
 
 from nlgbench.api.data import Example, Input
 from nlgbench.api.errors import BenchError
-from nlgbench.tables.lines import suffix
-from nlgbench.tables.texts.layouts import nameless
+from nlgbench.tables.lines import TextFile, suffix
+from nlgbench.tables.texts.matching import Items
 from nlgbench.tables.texts.outputs import read_outputs
-from nlgbench.tables.texts.references import read_references
+from nlgbench.tables.texts.references import read_items
 
 File = str | os.PathLike[str]
 Runs = File | Iterable[File] | Iterable[Iterable[str]]
@@ -19,48 +19,41 @@ Outputs = Runs | Mapping[str, Runs]
 References = Runs | Iterable[Example]
 
 
-def given_references(references: References, encoding: str) -> tuple[list[Example], str]:
-    """The items, and what to call them."""
-    given = _as_list(references)
-    if _are_files(given):
-        return read_references(given, encoding), os.fspath(given[0])
-    if not given:
+def reference_items(references: References, encoding: str, key: str | None) -> tuple[Items, dict[Path, str]]:
+    """The items, and how each file was read."""
+    entries = _as_list(references)
+    if _are_files(entries):
+        items, hows = read_items([TextFile(Path(path), encoding, "--refs-encoding") for path in entries], key)
+        return items, dict(zip(map(Path, entries), hows, strict=True))
+    if not entries:
         raise BenchError("the list of references is empty.")
     examples = []
-    for item, input in zip(given, nameless(len(given)), strict=True):
-        example = item if isinstance(item, Example) else Example(input, tuple(_listed(item)))
-        texts = tuple(text for text in _texts(example.references, f"the references of {input.id}") if text.strip())
-        if not texts:
+    for number, entry in enumerate(entries, 1):
+        input = entry.input if isinstance(entry, Example) else Input(f"item {number}", "", {})
+        texts = entry.references if isinstance(entry, Example) else _listed(entry)
+        try:
+            examples.append(Example(input, tuple(filter(str.strip, texts))))
+        except TypeError:
+            check_texts(texts, f"the references of {input.id}")
+        if not examples[-1].references:
             raise BenchError(f"{input.id} has no reference. Give it one, or remove the item.")
-        examples.append(Example(example.input, texts))
-    return examples, "references"
+    return Items(examples, "references"), {}
 
 
-def given_outputs(
-    outputs: Outputs, inputs: Sequence[Input], against: str, encoding: str
-) -> tuple[dict[str, list[list[str]]], dict[Path, str]]:
-    """For each system, the outputs of each seed; and the system that each file belongs to."""
+def named_runs(outputs: Outputs) -> dict[str, list[Path | list[Any]]]:
+    """For each system, the file or the texts of each seed."""
     if isinstance(outputs, Mapping):
-        named = {str(name): _runs(runs) for name, runs in outputs.items()}
-    else:
-        runs = _runs(outputs)
-        labels = [run if isinstance(run, Path) else Path("output") for run in runs]
-        named = {name: [run] for name, run in zip(system_names(labels), runs, strict=True)}
-    if not named:
-        raise BenchError("there are no outputs to score.")
+        return {str(name): _runs(runs) for name, runs in outputs.items()}
+    runs = _runs(outputs)
+    labels = [run if isinstance(run, Path) else Path("output") for run in runs]
+    return {name: [run] for name, run in zip(system_names(labels), runs, strict=True)}
 
-    def read(name: str, run: Path | list[Any]) -> list[str]:
-        if isinstance(run, Path):
-            return read_outputs(run, inputs, against=against, encoding=encoding)
-        if len(run) != len(inputs):
-            raise BenchError(
-                f'"{name}" has {len(run)} outputs, but there are references for {len(inputs)} items.\n'
-                "Give one output for each item. References in a list go by item: [[first item's], [second item's], …]."
-            )
-        return _texts(run, f'the outputs of "{name}"')
 
-    systems = {name: [read(name, run) for run in runs] for name, runs in named.items()}
-    return systems, {run: name for name, runs in named.items() for run in runs if isinstance(run, Path)}
+def check_texts(texts: Sequence[Any], whose: str) -> None:
+    if set(map(type, texts)) - {str}:
+        for number, text in enumerate(texts, 1):
+            if not isinstance(text, str):
+                raise BenchError(f'number {number} of {whose} is {text!r:.60}, not a text. Write "" for an empty one.')
 
 
 def system_names(paths: Sequence[Path]) -> list[str]:
@@ -85,28 +78,27 @@ def system_names(paths: Sequence[Path]) -> list[str]:
     return chosen
 
 
-def _listed(given: Any) -> list[Any]:
-    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+def _listed(argument: Any) -> list[Any]:
+    return [argument] if isinstance(argument, str) or not hasattr(argument, "__iter__") else list(argument)
 
 
-def _as_list(given: Any) -> list[Any]:
+def _as_list(argument: Any) -> list[Any]:
     """A string that is in no list names a file."""
-    return [Path(given)] if isinstance(given, str) else _listed(given)
+    return [Path(argument)] if isinstance(argument, str) else _listed(argument)
 
 
-def _are_files(given: Sequence[Any]) -> bool:
+def _are_files(argument: Sequence[Any]) -> bool:
     """Strings are texts, unless each names a file or, like a mistyped name, ends as one that does."""
-    if any(isinstance(item, os.PathLike) for item in given):
-        return True
-    if not given or not all(isinstance(item, str) for item in given):
-        return False
+    kinds = set(map(type, argument))
+    if kinds != {str}:
+        return any(issubclass(kind, os.PathLike) for kind in kinds)
     # Path.is_file would raise for a text that is longer than a file's name may be.
-    endings = {Path(item).suffix for item in given if os.path.isfile(item)}  # noqa: PTH113
-    return all(Path(item).suffix in endings - {""} or os.path.isfile(item) for item in given)  # noqa: PTH113
+    endings = {Path(item).suffix for item in argument[:100] if os.path.isfile(item)}  # noqa: PTH113
+    return all(Path(item).suffix in endings - {""} or os.path.isfile(item) for item in argument)  # noqa: PTH113
 
 
-def _runs(given: Any) -> list[Path | list[Any]]:
-    items = _as_list(given)
+def _runs(argument: Any) -> list[Path | list[Any]]:
+    items = _as_list(argument)
     if _are_files(items):
         return [Path(item) for item in items]
     if items and all(isinstance(item, Iterable) and not isinstance(item, str) for item in items):
@@ -114,8 +106,13 @@ def _runs(given: Any) -> list[Path | list[Any]]:
     return [items]
 
 
-def _texts(texts: Sequence[Any], whose: str) -> list[str]:
-    for number, text in enumerate(texts, 1):
-        if not isinstance(text, str):
-            raise BenchError(f'number {number} of {whose} is {text!r:.60}, not a text. Write "" for an empty one.')
-    return list(texts)
+def given_references(references: References, encoding: str) -> tuple[list[Example], str]:
+    """The items, and what to call them."""
+    items, _ = reference_items(references, encoding, None)
+    return list(items.examples), items.name
+
+
+def given_outputs(outputs: Outputs, inputs: Sequence[Input], against: str, encoding: str) -> tuple[Any, None]:
+    """For each system, the outputs in each of its files."""
+    runs = named_runs(outputs)
+    return {n: [read_outputs(str(r), inputs, against=against, encoding=encoding) for r in runs[n]] for n in runs}, None

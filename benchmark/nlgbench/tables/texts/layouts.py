@@ -1,61 +1,98 @@
-"""What files of outputs and of references have in common: each is a table, or has a text on each line."""
+"""Whether a file of outputs or references is a table, or has a text on each line."""
 
-from collections.abc import Iterable, Sequence
-from pathlib import Path
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import Any, NamedTuple
 
-from nlgbench.api.data import Input
-from nlgbench.tables import Column, NoHeader, Row, Sheet, open_table, read_cells
-from nlgbench.tables.lines import suffix
+from nlgbench.api.errors import BenchError
+from nlgbench.tables import delimited, parquet, records, spreadsheet
+from nlgbench.tables.columns import HEADER_ROWS, Column, locate
+from nlgbench.tables.lines import TextFile, suffix
+from nlgbench.tables.sheet import Rows, Sheet, column_texts, delimited_sheet, open_table
 
 ID = Column("id", ("item_id", "example_id"), required=False)
 INPUT = Column("input", ("mr", "meaning_representation", "source", "src", "text"), required=False)
 
 
-def sheet_of(path: Path, columns: Sequence[Column], encoding: str) -> Sheet | None:
-    """The file as a table with a header, or None where it has none."""
-    try:
-        sheet = open_table(path, columns, encoding=encoding)
-    except NoHeader as error:
-        # A line of prose can hold a word such as "text" between commas, so one name alone does not make a header.
-        if not error.delimited or (error.found and is_named_as_table(path)):
-            raise
-        return None
-    return sheet if sheet.format != "delimited" or len(sheet.found) > 1 or is_named_as_table(path) else None
+class Cells(NamedTuple):
+    """A whole table: the number of each row, and each column by its name, both as it is stored and as texts."""
+
+    sheet: Sheet
+    lines: Sequence[int]
+    columns: dict[str, list[Any]]
+    texts: dict[str, list[str]]
+
+    @property
+    def headed(self) -> bool:
+        return not self.sheet.layout or bool(self.sheet.layout.line)
+
+    def place(self, row: int) -> str:
+        return f"{self.sheet.path}, {self.sheet.unit} {self.lines[row]}"
+
+    def nested(self, name: str) -> list[Any]:
+        """A column, with the lists and objects that CSV and spreadsheets can hold only as text."""
+        spelt = self.sheet.layout or suffix(self.sheet.path) in spreadsheet.SUFFIXES
+        return [records.nested(cell) if spelt and cell else cell for cell in self.columns[name]]
 
 
-def is_named_as_table(path: Path) -> bool:
-    return suffix(path) in {".csv", ".tsv"}
+def find_table(file: TextFile, columns: Sequence[Column], is_input: Callable[[str], bool]) -> Sheet | list[str]:
+    """The file as a table, where its name or its contents show that it is one; else its lines.
+
+    `columns` are all optional, and the first holds the texts. A table with no header has the columns 1, 2, ….
+    """
+    kind = suffix(file.path)
+    if parquet.is_parquet(file.path) or kind in records.SUFFIXES | spreadsheet.SUFFIXES:
+        return open_table(file.path, columns, encoding=file.encoding, encoding_flag=file.flag)
+    lines = file.lines()
+    top = list(islice(filter(None, map(str.strip, lines)), HEADER_ROWS))
+    if top and all(records.starts_object(line) and locate(re.findall(r"\w+(?=.:)", line), columns[:1]) for line in top):
+        raise BenchError(
+            f"{file.path} has an object on each line, which could be the text or could hold it. End its name in .jsonl "
+            f'if it holds it; else write each line as the string in a field "{columns[0].name}".'
+        )
+    header = delimited.find_header(file, columns)
+    found = len(locate(header.names, columns))
+    if found and kind in (".csv", ".tsv"):
+        return delimited_sheet(file, header, columns)
+    for separator in delimited.SEPARATORS:
+        tabs = separator == "\t"
+        if not _most([separator in line for line in (filter(None, map(str.strip, lines)) if tabs else top)]):
+            continue
+        first = separator == header.separator and lines[header.line - 1].strip() == top[0]
+        if first and (found if tabs else found > 1 and all(header.names)):
+            return delimited_sheet(file, header, columns)
+        with suppress(BenchError):  # a stray quote in prose
+            rows = [cells for _, cells in delimited.split_rows(file, separator) if any(cells)]
+            if tabs or _most([len(cells) > 1 and is_input(cells[0]) for cells in rows]):
+                numbers = [str(number + 1) for number in range(max(map(len, rows)))]
+                return delimited_sheet(file, delimited.Header(0, separator, numbers), [])
+    if kind == ".csv":
+        raise BenchError(
+            f'{file.path} has no header with a column of {columns[0].name}s, such as "mr,{columns[0].name}". '
+            "Add one; or, if it has a text on each line, end its name in .txt."
+        )
+    return [line.strip() for line in lines]
 
 
-def is_tabbed(lines: Iterable[str]) -> bool:
-    """Whether most lines have a tab between two pieces of text, as those of a table with no header do."""
-    tabbed = ["\t" in line.strip() for line in lines if line.strip()]
-    return 2 * sum(tabbed) > len(tabbed)
-
-
-def pairs(path: Path, separator: str, column: str, encoding: str) -> list[Row]:
-    """The rows of a table with no header, whose first cell is the input and whose second is `column`."""
-    rows = []
-    for line, cells in read_cells(path, separator, encoding=encoding):
-        row = Row(path, line, {"input": cells[0], column: "".join(cells[1:2])})
-        if any(cells[2:]):
-            raise NoHeader(
-                f"{row.place}: this row has {len(cells)} cells, but a table with no header must have two: the input, "
-                f'then the {column}.\nAdd a header that names the columns "input" and "{column}".'
-            )
-        rows.append(row)
-    return rows
-
-
-def nameless(count: int) -> list[Input]:
-    """Inputs for references that say nothing about theirs."""
-    return [Input(f"item {number}", "", {}) for number in range(1, count + 1)]
-
-
-def are_nameless(inputs: Sequence[Input]) -> bool:
-    return list(inputs) == nameless(len(inputs))
+def whole(sheet: Sheet, rows: Rows | None = None) -> Cells:
+    """All of a table's cells, or those of the given reading of it."""
+    rows = list(sheet.read(range(len(sheet.header))) if rows is None else rows)
+    columns: dict[str, list[Any]] = {}
+    for place, name in enumerate(sheet.header):
+        if any(cells := [row[place] for _, row in rows]) or name:
+            columns[f"{name} {place + 1}" if name in columns else name] = cells
+    # Two of the E2E challenge's files wrap every cell in single quotes.
+    if len(columns) > 1 and all(str(cell)[:1] == str(cell)[-1:] == "'" for _, row in rows for cell in row):
+        columns = {name: [cell[1:-1] for cell in cells] for name, cells in columns.items()}
+    return Cells(sheet, [line for line, _ in rows], columns, {name: column_texts(columns[name]) for name in columns})
 
 
 def shown(text: str) -> str:
     """A text as an error message quotes it."""
     return f'"{text if len(text) <= 200 else text[:200] + "…"}"'
+
+
+def _most(facts: Sequence[bool]) -> bool:
+    return 2 * sum(facts) > len(facts)

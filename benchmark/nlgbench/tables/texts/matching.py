@@ -1,130 +1,185 @@
-"""Which output belongs to which input."""
+"""Which output belongs to which item."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
 
-from nlgbench.api.data import Input
+from nlgbench.api.data import Example
 from nlgbench.api.errors import BenchError
-from nlgbench.tables.texts.layouts import are_nameless, shown
+from nlgbench.tables.columns import folded
+from nlgbench.tables.sheet import column_texts, parse_number
+from nlgbench.tables.texts.layouts import ID, INPUT, Cells, shown
+
+_ROW_NUMBERS = ("row number from 0", "row number from 1")
+#: What pandas calls its index. Two files that both have one may have been numbered apart.
+_UNNAMED = ("", "unnamed0")
 
 
-class Output(NamedTuple):
-    """One output of a file, and what the file says about its item."""
+class Match(NamedTuple):
+    """A column of the outputs' table set against one of the items' keys.
 
-    path: Path
-    line: int
-    output: str = ""
-    id: str = ""
-    input: str = ""
+    Attributes:
+        places: for each cell, the items that have it as that key.
+        found: how many items are told apart.
+        by_name: whether the column's name says that it is that key.
+    """
+
+    column: str
+    key: str
+    places: Sequence[Sequence[int]]
+    found: int
+    by_name: bool
 
     @property
-    def place(self) -> str:
-        return f"{self.path}, line {self.line}"
+    def in_order(self) -> bool:
+        return all(row in places for row, places in enumerate(self.places))
+
+    def __str__(self) -> str:
+        return f'"{self.column}"' if self.by_name else f'"{self.column}" as the {self.key}'
+
+
+@dataclass
+class Items:
+    """The items that need an output each.
+
+    Attributes:
+        name: what messages call them.
+        way_out: how a message about a mismatch ends.
+        columns: the cells of each item in the references' table, if there is one.
+        doubt: the error to raise unless the outputs name these inputs, which would confirm that they are inputs.
+    """
+
+    examples: Sequence[Example]
+    name: str
+    way_out: str = ""
+    columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    doubt: str = ""
+    _indexes: dict[str, dict[str, list[int]]] = field(default_factory=dict)
+
+    @cached_property
+    def keys(self) -> dict[str, Sequence[str]]:
+        """All that an output's row could repeat of its item, but for the input's fields."""
+        count = 0 if self.doubt else len(self.examples)
+        return {
+            "input": [example.input.text for example in self.examples],
+            "id": [example.input.id for example in self.examples],
+            "reference": ["".join(example.references[:1]) for example in self.examples],
+            **{name: [str(first + row) for row in range(count)] for first, name in enumerate(_ROW_NUMBERS)},
+            **self.columns,
+        }
+
+    def places(self, key: str, cell: str) -> Sequence[int]:
+        """The items with this value of a key or field: exactly, or else but for letter case and spacing."""
+        if key not in self._indexes:
+            exact, loose = defaultdict(list), defaultdict(list)
+            values = self.keys.get(key) or column_texts([example.input.fields.get(key) for example in self.examples])
+            for place, value in enumerate(values):
+                exact[value].append(place)
+                loose[_loose(value)].append(place)
+            self._indexes[key] = {**loose, **exact, "": []}
+        return self._indexes[key].get(cell) or self._indexes[key].get(_loose(cell), [])
+
+    def is_input(self, cell: str) -> bool:
+        return bool(self.places("input", cell) or (not cell.isdecimal() and self.places("id", cell)))
+
+    def matches(self, column: str, cells: Sequence[str]) -> list[Match]:
+        """The keys that a column is likeliest to be: by its name, or because most of its cells are values of one."""
+        name, matches = folded(column), []
+        for key in [*self.keys, *(key for key in self.examples[0].input.fields if folded(key) == name)]:
+            usual = {"id": ID.names, "input": INPUT.names}.get(key, (key,))
+            by_name = name in map(folded, usual) and name not in _UNNAMED
+            if by_name or any(self.places(key, cell) for cell in cells[:: len(cells) // 30 + 1]):
+                # A few values may repeat, or be empty, in a column that is the key's own from top to bottom.
+                same = cells == self.keys.get(key) and 2 * len(set(cells)) > len(cells)
+                places = [[row] if same else self.places(key, cell) for row, cell in enumerate(cells)]
+                found = len({each[0] for each in places if len(each) == 1})
+                if by_name or 2 * found > len(cells):
+                    matches.append(Match(column, key, places, found, by_name))
+        best = max(((match.found, match.by_name) for match in matches), default=None)
+        matches = [match for match in matches if (match.found, match.by_name) == best]
+        return matches[:1] if all(match.key in _ROW_NUMBERS for match in matches) else matches
+
+    def check_count(self, path: Path | str, outputs: Sequence[str]) -> None:
+        """Outputs that are matched by position must be as many as the items."""
+        count, empty = len(self.examples), outputs.count("")
+        if self.doubt:
+            raise BenchError(self.doubt)
+        if len(outputs) < count:
+            missing = shown(self.examples[len(outputs)].input.id)
+            raise self.miscounted(path, len(outputs), f"If the order is right, the first one missing is {missing}.")
+        if len(outputs) > count:
+            hint = f" An empty line counts as an output, and there are {empty}." if empty else ""
+            raise self.miscounted(path, len(outputs), f"The first one extra is {shown(outputs[count])}.{hint}")
+
+    def miscounted(self, path: Path | str, outputs: int, detail: str) -> BenchError:
+        return self.error(f"{path} has {outputs} outputs, but {self.name} has {len(self.examples)} inputs.\n{detail}")
+
+    def error(self, message: str) -> BenchError:
+        return BenchError(f"{message}\n{self.way_out}".rstrip())
+
+
+def choose_key(table: Cells, matches: Mapping[str, Sequence[Match]], items: Items) -> Match | None:
+    """The match to go by, given those of each column that may be the key. None where none could be one."""
+    size = len(table.lines)
+    # A column that only counts the file's own rows says least, so it gives way to any other.
+    counting = {name for name in matches if table.texts[name] in [items.keys[key] for key in _ROW_NUMBERS]}
+    strong = [match for own in matches.values() for match in own if 2 * match.found > size]
+    if strong:
+        best = max(strong, key=lambda match: (match.found, match.column not in counting, match.by_name))
+        for other in strong:
+            if other.column == best.column or other.column not in counting:
+                _check_agreement(table, best, other, items)
+        if best.column not in counting or folded(best.column) not in _UNNAMED:
+            return best
+    for name, own in matches.items():
+        cells = table.texts[name]
+        if name in counting or len(set(cells)) < 2 or any(match.in_order for match in own):
+            continue
+        if own and any(own[0].places):
+            return own[0]
+        fractions = any((number := parse_number(cell)) is not None and number % 1 for cell in cells)
+        if own or (len(set(cells)) >= 0.9 * size and not fractions):
+            raise items.error(
+                f'{table.sheet.path}: its column "{name}" could say which item each output is for, but {items.name} '
+                f"has nothing like {shown(cells[0])}.\nGive both files such a column, and name it with --key. "
+                "If the rows are in the references' order, say --key position."
+            )
+    return None
+
+
+def _check_agreement(table: Cells, best: Match, other: Match, items: Items) -> None:
+    for row, (own, others) in enumerate(zip(best.places, other.places, strict=True)):
+        if len(own) == 1 and others and own[0] not in others:
+            raise BenchError(
+                f"{table.place(row)}: {best} and {other} belong to different items of {items.name}.\n"
+                "Choose a column with --key, or take the rows in their order with --key position."
+            )
+
+
+def arrange(table: Cells, match: Match, items: Items) -> list[int]:
+    """For each item, the row of the table that names it."""
+    rows: dict[int, int] = {}
+    for row, places in enumerate(match.places):
+        if len(places) != 1 or rows.setdefault(places[0], row) != row:
+            key = f"{'row number' if match.key in _ROW_NUMBERS else match.key} {shown(table.texts[match.column][row])}"
+            if not places:
+                fault = f"{items.name} has no {key}. Mend the row, or match by another column with --key."
+            elif len(places) > 1:
+                fault = f"{len(places)} items of {items.name} have the {key}. Name a column of ids with --key."
+            else:
+                fault = f"the {key} is repeated from {table.sheet.unit} {table.lines[rows[places[0]]]}. Keep one."
+            raise items.error(f"{table.place(row)}: {fault}")
+    if missing := set(range(len(items.examples))) - rows.keys():
+        first = shown(items.examples[min(missing)].input.id)
+        raise items.miscounted(table.sheet.path, len(rows), f"The first one missing is {first}.")
+    return [rows[place] for place in range(len(rows))]
 
 
 def _loose(key: str) -> str:
-    return "".join(normalize("NFC", key).casefold().split())
-
-
-class Items:
-    """The inputs that need an output each. `name` is what messages call them."""
-
-    def __init__(self, inputs: Sequence[Input], name: str, way_out: str) -> None:
-        self.inputs, self.name, self.way_out = inputs, name, way_out
-
-    @cached_property
-    def _by_id(self) -> dict[str, int]:
-        return {input.id: place for place, input in enumerate(self.inputs)}
-
-    @cached_property
-    def _by_text(self) -> dict[str, list[int]]:
-        places = defaultdict(list)
-        for place, input in enumerate(self.inputs):
-            for key in {_loose(input.text), _loose(input.id)} - {""}:
-                places[key].append(place)
-        return places
-
-    def _places(self, key: str) -> list[int]:
-        return [self._by_id[key]] if key in self._by_id else self._by_text.get(_loose(key), [])
-
-    def knows(self, key: str) -> bool:
-        return bool(self._places(key))
-
-    def in_order(self, path: Path, rows: Sequence[Output]) -> list[str]:
-        """Outputs that say nothing about their inputs."""
-        count = len(self.inputs)
-        if len(rows) < count:
-            raise self._miscounted(
-                path, rows, f"If the order is right, the first one missing is {self._show(len(rows))}."
-            )
-        if len(rows) > count:
-            empty = sum(not row.output for row in rows)
-            hint = f" An empty line counts as an output, and there are {empty}." if empty else ""
-            extra = rows[count]
-            raise self._miscounted(
-                path, rows, f"The first one extra is on line {extra.line}: {shown(extra.output)}.{hint}"
-            )
-        return [row.output for row in rows]
-
-    def match(self, path: Path, rows: Sequence[Output]) -> list[str]:
-        """Outputs that carry an id or an input, in any order."""
-        if not rows:
-            return self.in_order(path, rows)
-        columns = [column for column in ("id", "input") if any(getattr(row, column) for row in rows)] or ["id"]
-        known = {column: sum(len(self._places(getattr(row, column))) == 1 for row in rows) for column in columns}
-        column = max(columns, key=known.__getitem__)
-        if not known[column]:
-            if (numbered := self._numbered(rows, column)) is not None:
-                return self._placed(path, rows, numbered, column)
-            if are_nameless(self.inputs):
-                return self.in_order(path, rows)
-        return self._placed(path, rows, [self._place(row, column) for row in rows], column)
-
-    def _numbered(self, rows: Sequence[Output], column: str) -> list[int] | None:
-        """Places from ids that are only row numbers, counted from 0 or from 1."""
-        if not all(getattr(row, column).isdecimal() and len(getattr(row, column)) < 10 for row in rows):
-            return None
-        numbers = [int(getattr(row, column)) for row in rows]
-        first = min(*numbers, 1)
-        return [number - first for number in numbers] if max(numbers) - first < len(self.inputs) else None
-
-    def _place(self, row: Output, column: str) -> int:
-        places = self._places(getattr(row, column))
-        if not places:
-            raise self._error(
-                f"{row.place}: {self.name} has no {column} {shown(getattr(row, column))}, so this output is extra."
-            )
-        if len(places) > 1:
-            raise self._error(
-                f"{row.place}: {len(places)} items of {self.name} have the input {shown(getattr(row, column))}. "
-                'Give each output its id, in a column "id".'
-            )
-        if column == "id" and (others := self._places(row.input)) and places[0] not in others:
-            raise self._error(f"{row.place}: its id and its input belong to different items of {self.name}.")
-        return places[0]
-
-    def _placed(self, path: Path, rows: Sequence[Output], places: Sequence[int], column: str) -> list[str]:
-        found: dict[int, Output] = {}
-        for row, place in zip(rows, places, strict=True):
-            if (first := found.setdefault(place, row)) is not row:
-                raise self._error(
-                    f"{row.place}: the {column} {shown(getattr(row, column))} is repeated from line {first.line}. "
-                    "Keep one output for each input."
-                )
-        for place in range(len(self.inputs)):
-            if place not in found:
-                raise self._miscounted(path, rows, f"The first one missing is {self._show(place)}.")
-        return [found[place].output for place in range(len(self.inputs))]
-
-    def _show(self, place: int) -> str:
-        return shown(self.inputs[place].id)
-
-    def _miscounted(self, path: Path, rows: Sequence[Output], detail: str) -> BenchError:
-        return self._error(f"{path} has {len(rows)} outputs, but {self.name} has {len(self.inputs)} inputs.\n{detail}")
-
-    def _error(self, message: str) -> BenchError:
-        return BenchError(f"{message}\n{self.way_out}".rstrip())
+    """A key as it is compared. pandas writes 7 as 7.0, and a file's name may hold it as 007."""
+    key = "".join(normalize("NFC", key).casefold().split()).removesuffix(".0")
+    return key.lstrip("0") or "0" if key.isdecimal() else key

@@ -1,85 +1,130 @@
-"""Outputs, as a text on each line or as a table, put in the order of their inputs."""
+"""Outputs, as a text on each line or as a table, put in the order of their items."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-from nlgbench.api.data import Input
+from nlgbench.api.data import Example, Input
 from nlgbench.api.errors import BenchError
 from nlgbench.files import UTF8
-from nlgbench.tables import Column, NoHeader, Row, Sheet, read_lines
-from nlgbench.tables.columns import folded
-from nlgbench.tables.lines import suffix
-from nlgbench.tables.texts.layouts import ID, INPUT, is_tabbed, pairs, sheet_of
-from nlgbench.tables.texts.matching import Items, Output
+from nlgbench.tables import delimited
+from nlgbench.tables.columns import Column, folded, positions
+from nlgbench.tables.lines import TextFile
+from nlgbench.tables.sheet import Sheet, column_texts, parse_number
+from nlgbench.tables.texts.layouts import ID, INPUT, Cells, find_table, whole
+from nlgbench.tables.texts.matching import Items, Match, arrange, choose_key
 
 _NAMES = ("output", "prediction", "hypothesis", "generation", "outputs", "predictions", "pred", "hyp", "generated")
-_OUTPUT = Column("output", (*_NAMES[1:], "generated_text", "system_output", "text"))
+OUTPUT = Column("output", (*_NAMES[1:], "generated_text", "system_output", "response", "completion"), required=False)
+_OUTPUT_NAMES = set(map(folded, OUTPUT.names))
+_KEY_NAMES = set(map(folded, ID.names + INPUT.names)) - {"text"}
+
+
+def read_and_match(
+    path: Path | str, items: Items, *, encoding: str = UTF8, key: str | None = None, output_column: str | None = None
+) -> tuple[list[str], str]:
+    """One output for each item, in their order; and how the file was read and matched, in words."""
+    file = TextFile(Path(path), encoding)
+    named = [name for name in (output_column, key, *items.columns) if name and not name.isdecimal()]
+    wanted = [OUTPUT, ID, INPUT, *(Column(f"also {name}", (name,), required=False) for name in named)]
+    layout = list(map(str.strip, file.lines())) if output_column == "line" else find_table(file, wanted, items.is_input)
+    if isinstance(layout, list):
+        while len(layout) > len(items.examples) and not layout[-1]:
+            layout.pop()
+        items.check_count(file.path, layout)
+        return layout, "a text on each line, matched by position"
+
+    table = _counted(layout, len(items.examples))
+    if not table.lines:
+        items.check_count(file.path, [])
+    matches = {name: items.matches(name, cells) for name, cells in table.texts.items()}
+    output = _named(table, "output", output_column) if output_column else _output_column(table, matches)
+    outputs = _unwrapped(table, output)
+    if key:
+        keys = [] if key == "position" and key not in matches else [_named(table, "key", key)]
+    else:
+        keys = [name for name in matches if name != output]
+    match = choose_key(table, {name: matches[name] for name in keys}, items)
+    if match is None:
+        items.check_count(file.path, outputs)
+    else:
+        outputs = [outputs[row] for row in arrange(table, match, items)]
+    return outputs, f'{layout.format}, column "{output}", matched by {match or "position"}'
+
+
+def _counted(sheet: Sheet, count: int) -> Cells:
+    """The table; or, where only that gives a row for each item, its reading with empty rows or with trust in quotes."""
+    table = whole(sheet)
+    if len(table.lines) == count or not sheet.layout:
+        return table
+    rows = list(delimited.rows(sheet.file, sheet.layout, trust_quotes=True))
+    while len(rows) > count and not any(rows[-1][1]):
+        rows.pop()
+    rows = [row for row in rows if any(row[1]) or len(table.columns) == 1]
+    return whole(sheet, rows) if len(rows) == count else table
+
+
+def _named(table: Cells, role: str, name: str) -> str:
+    names = list(table.columns)
+    return names[positions(table.sheet.path, names, [Column(role, given=name)])[role]]
+
+
+def _output_column(table: Cells, matches: Mapping[str, Sequence[Match]]) -> str:
+    """The one column with an output's name; else the one column of text that repeats nothing of the items."""
+    repeating = {
+        name
+        for name, own in matches.items()
+        if any(2 * sum(map(bool, m.places)) > len(m.places) and folded(m.key) not in _OUTPUT_NAMES for m in own)
+    }
+    named = [name for name in matches if folded(name) in _OUTPUT_NAMES]
+    others = [
+        name
+        for name, cells in table.texts.items()
+        if name not in repeating and folded(name) not in _KEY_NAMES and _is_prose(cells)
+    ]
+    # An "output" that repeats the references is the system's only where no other column could be.
+    candidates = named + others if len(named) == 1 and named[0] in repeating else named or others
+    if len(candidates) == 1 and (table.headed or repeating):
+        return candidates[0]
+    if not table.headed and not repeating:
+        raise BenchError(
+            f"{table.sheet.path} has tabs and no header, and its first cells are not the inputs: one cell of a line "
+            "could be the output, or all of it.\nSay which: --output-column 1 (or 2, …), or --output-column line."
+        )
+    shown = " and ".join(f'"{name}"' for name in candidates or matches)
+    cause = "could each hold the outputs" if candidates else "hold only inputs, references, ids or numbers"
+    raise BenchError(f"{table.sheet.path}: the columns {shown} {cause}. Name the right one with --output-column.")
+
+
+def _is_prose(column: Sequence[str]) -> bool:
+    """Whether a column holds more than numbers, or than one word over and over."""
+    label = len(set(column)) == 1 < len(column) and len(column[0].split()) == 1
+    return not label and not all(parse_number(cell) is not None for cell in column)
+
+
+def _unwrapped(table: Cells, name: str) -> list[str]:
+    """Each cell's one text, which may be wrapped as transformers' pipelines do: [{"generated_text": …}]."""
+    values = table.nested(name)
+    for row, value in enumerate(values):
+        while (inner := _sole_content(value)) is not None:
+            value = values[row] = inner
+        if value is None or isinstance(value, list | tuple | dict | bool):
+            raise BenchError(
+                f"{table.place(row)}: the output must be one text, and this is {str(value)[:60]}. "
+                'Write "" for an empty one. A text that looks like a list can be given as a string in JSON lines.'
+            )
+    return column_texts(values)
+
+
+def _sole_content(value: Any) -> Any:
+    if isinstance(value, dict) and len(value) == 1:
+        [(name, content)] = value.items()
+        return content if folded(str(name)) in _OUTPUT_NAMES or str(name).endswith("text") else None
+    return value[0] if isinstance(value, list | tuple) and len(value) == 1 else None
 
 
 def read_outputs(
     path: Path | str, inputs: Sequence[Input], *, against: str, encoding: str = UTF8, way_out: str = ""
 ) -> list[str]:
     """One output for each input, in their order. Messages call the inputs `against`, and end with `way_out`."""
-    path = Path(path)
-    items = Items(inputs, against, way_out)
-    if sheet := sheet_of(path, (_OUTPUT, ID, INPUT), encoding):
-        return _from_sheet(sheet, items)
-    lines = read_lines(path, encoding=encoding)
-    if is_tabbed(lines):
-        return items.match(path, [_checked(row) for row in pairs(path, "\t", "output", encoding)])
-    if suffix(path) == ".csv":
-        return items.match(path, [_checked(row) for row in _csv_pairs(path, items, encoding)])
-    while len(lines) > len(inputs) and not lines[-1].strip():
-        lines.pop()
-    return items.in_order(path, [Output(path, number, line.strip()) for number, line in enumerate(lines, 1)])
-
-
-def _from_sheet(sheet: Sheet, items: Items) -> list[str]:
-    likely = [name for name in sheet.header if folded(name) in map(folded, _OUTPUT.names[:-1])]
-    if len(likely) > 1:
-        raise BenchError(f'{sheet.path}: both "{likely[0]}" and "{likely[1]}" could hold the outputs. Rename one.')
-    rows = [_checked(row) for row in sheet]
-    if len(sheet.found) == 1:
-        return items.in_order(sheet.path, _with_empty_rows(sheet, rows, len(items.inputs)))
-    outputs = items.match(sheet.path, rows)
-    if not likely and outputs == [input.text.strip() for input in items.inputs]:
-        raise BenchError(f'{sheet.path}: its column "text" holds the inputs. Add the outputs in a column "output".')
-    return outputs
-
-
-def _checked(row: Row) -> Output:
-    texts = row.texts("output")
-    if len(texts) != 1 or isinstance(row.values["output"], dict | bool):
-        raise BenchError(f'{row.place}: the output must be one text. Write "" for an empty one.')
-    output, input = texts[0], row["input"]
-    # Two of the E2E challenge's files wrap both cells in single quotes.
-    if input[:1] == input[-1:] == output[:1] == output[-1:] == "'":
-        output, input = output[1:-1], input[1:-1]
-    return Output(row.path, row.line, output, row["id"], input)
-
-
-def _with_empty_rows(sheet: Sheet, rows: list[Output], count: int) -> list[Output]:
-    """In a table of one column, an empty output is an empty row, which the table reader leaves out."""
-    if sheet.format != "delimited" or len(rows) >= count or any("\n" in row.output for row in rows):
-        return rows
-    lines = read_lines(sheet.path, encoding=sheet.encoding)
-    header = len(lines) - count
-    if header < 1 or folded(lines[header - 1]) != folded("".join(sheet.header)):
-        return rows
-    filled = {row.line: row for row in rows}
-    return [filled.get(line, Output(sheet.path, line)) for line in range(header + 1, len(lines) + 1)]
-
-
-def _csv_pairs(path: Path, items: Items, encoding: str) -> list[Row]:
-    """Prose has commas too, so a CSV file with no header is read only where its first cells are the inputs."""
-    for separator in ",;":
-        try:
-            rows = pairs(path, separator, "output", encoding)
-        except BenchError:
-            continue
-        if any(items.knows(row["input"]) for row in rows):
-            return rows
-    raise NoHeader(
-        f'{path} has no header with a column of outputs, such as "mr,output". Add one; or, if it has a text on each '
-        "line, end its name in .txt."
-    )
+    return read_and_match(path, Items([Example(input, ()) for input in inputs], against, way_out), encoding=encoding)[0]
