@@ -11,7 +11,7 @@ import matplotlib
 
 from nlgbench import Results
 from nlgbench.formats import wording
-from nlgbench_leaderboard.plots import standings, trends
+from nlgbench_leaderboard.plots import scores, trends
 from nlgbench_leaderboard.plots.canvas import STYLE, Chart, to_svg
 
 
@@ -36,7 +36,7 @@ def _charts(results: Results) -> Iterator[tuple[Chart, str]]:
     """Each chart, with the data that it is about."""
     dataset = wording.labelled(results.dataset, results.synthetic)
     for board in results.boards[:1]:
-        for plot in (standings.scores, standings.wins, standings.specificity, standings.cost):
+        for plot in (scores.intervals, scores.wins, scores.specificity, scores.cost):
             yield from ((chart, wording.title(board)) for chart in plot(board))
         yield from ((chart, dataset) for chart in trends.difficulty(results.boards))
         yield from ((chart, wording.title(board)) for chart in trends.sentiment(board, results.items))

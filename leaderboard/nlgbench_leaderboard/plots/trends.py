@@ -13,7 +13,7 @@ from nlgbench.formats import wording
 from nlgbench.formats.layout import shown_columns
 from nlgbench_leaderboard.plots import canvas
 from nlgbench_leaderboard.plots.canvas import BLUE, INK, MUTED, ORANGE, Chart, short
-from nlgbench_leaderboard.plots.standings import spread
+from nlgbench_leaderboard.plots.scores import spread
 
 _THIRDS = ("test-low", "test-medium", "test-high")
 _CURVES = {

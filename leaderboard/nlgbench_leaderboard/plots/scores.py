@@ -20,7 +20,7 @@ _ROW = 14.5
 _MOST_NAMES = 40
 
 
-def scores(board: Board) -> Iterator[Chart]:
+def intervals(board: Board) -> Iterator[Chart]:
     columns = [column for column in shown_columns(board) if any(_cells(board, column.name).values())]
     columns = [column for column in columns if column.direction != "descriptive"]
     if not columns:
