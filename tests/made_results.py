@@ -5,18 +5,25 @@ from pathlib import Path
 import numpy as np
 from made_boards import counts, metric
 
-from nlgbench import Example, Input, Table
+from nlgbench import Example, Input, Table, Task
 from nlgbench.api.board import Absent, Entrant
 from nlgbench.api.results import Items, Results, RunRecord, Sweep
 from nlgbench.statistics import Measured, compare
 
 ITEMS = 30
 METRICS = {
-    "bleu": {"label": "BLEU"},
-    "errors": {"direction": "lower"},
+    "bleu": {"label": "BLEU", "description": "Words shared with a reference, from 0 to 100."},
+    "errors": {"direction": "lower", "description": "Mistakes in a text"},
     "specificity": {"chance": 50.0},
     "sentiment": {"direction": "descriptive"},
 }
+
+
+class Tokenised(Task):
+    tokenised = True
+
+    def display(self, input):
+        return [("Blurb", input.text), ("Stars", "★" * input.fields["rating"])]
 
 
 def item_scores(place):
@@ -37,11 +44,13 @@ def made_results(
     note="",
     text="",
     synthetic=False,
+    tokenised=False,
 ):
     entrants = [
-        Entrant(name, parameters=10**6, train_seconds=90.0 / n**3, note=note) for n, name in enumerate(names, 1)
+        Entrant(name, parameters=10**6, train_seconds=90.0 / n**3, note=note, description=f"Model number {n}")
+        for n, name in enumerate(names, 1)
     ]
-    entrants += [Entrant("constant", "control"), Entrant("human", "control")]
+    entrants += [Entrant("constant", "control", description="One text for all"), Entrant("human", "control")]
     scores = {entrant.name: item_scores(place) for place, entrant in enumerate(entrants)}
 
     def board(test_set, entrants, scores):
@@ -63,7 +72,7 @@ def made_results(
         ]
         outputs = {name: [f"OUTPUT-{place}-{n}.{text}" for n in range(ITEMS)] for place, name in enumerate(scores)}
         outputs["human"][0] = None
-        return Items(examples, outputs, scores)
+        return Items(examples, outputs, scores, Tokenised() if tokenised else Task())
 
     curves = {
         "loss": [{"epoch": epoch, "train": 5 / epoch, "dev": 6 / epoch} for epoch in (1.0, 2.0, 3.0)],
@@ -82,8 +91,10 @@ def made_results(
         boards=[board(test_set, entrants, scores) for test_set in sets],
         runs=[run],
         sweeps=[Sweep(names[0], "temperature", [0.3, 1.0], board("dev", list(map(Entrant, swept)), swept))],
-        commands=["bench run lstm-att --dataset books"],
+        commands=["bench prepare reviews --reviews all.jsonl.gz --name books", "bench run lstm-att --dataset books"],
         items=items,
         folder=Path("/home/alice/runs/books"),
         revision="first",
+        description="Review a book",
+        test_sets={name: f"All about {name}." for name in sets},
     )

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from nlgbench import Board, Items, Results
+from nlgbench import Board, Results
 from nlgbench.formats import wording
-from nlgbench.formats.document import Block, Grid, Heading, Paragraph
+from nlgbench.formats.document import Block, Grid, Heading, Notes, Paragraph
 from nlgbench.formats.layout import board_blocks, board_details
 from nlgbench.formats.markdown import escape, write
-from nlgbench_leaderboard import sections
+from nlgbench_leaderboard import instructions, sections
+from nlgbench_leaderboard.glossary import CONTROLS, glossary
 
 if TYPE_CHECKING:
     from nlgbench_leaderboard.plots import Plot
@@ -21,42 +21,42 @@ if TYPE_CHECKING:
 _GENERATED = "<!-- Written by nlgbench, which replaces this file: edits here are lost. -->"
 #: A page with more examples than this is no longer read. The web page has them all.
 _MOST_EXAMPLES = 3
+_MOST_LEADING_ROWS = 10
 
 
 def workspace_page(results: Sequence[Results], web_page: str) -> str:
-    """One page for all the datasets."""
+    """One page for all the datasets: first their answers, then everything about each."""
     parts = ["# Leaderboard"]
     for dataset in results:
-        parts += [
-            f"**{escape(wording.title(board))}:** {escape(wording.verdict(board))}" for board in dataset.boards[:1]
-        ]
+        if dataset.boards:
+            parts += [f"**{escape(wording.title(dataset.boards[0]))}**", *_answer(dataset)]
     parts.append(
         f"Plots and every example are in [{web_page}]({web_page})." if results else "There are no results yet."
     )
     for dataset in results:
-        boards = [block for board in dataset.boards for block in board_blocks(board, level=3)]
+        parts.append(write([Heading(sections.title(dataset))]))
+        if dataset.boards:
+            parts += _glossary(dataset, level=3)
+        parts += [_board(dataset, board, level=3) for board in dataset.boards]
         for sweep in dataset.sweeps:
-            boards += [
-                Heading(f"{wording.title(sweep.board)}: a sweep of {sweep.system}", 3),
-                *board_details(sweep.board),
-            ]
-        parts += [write([Heading(sections.title(dataset)), *boards]), *_background(dataset, level=3)]
+            heading = Heading(f"{wording.title(sweep.board)}: a sweep of {sweep.system}", 3)
+            parts.append(write([heading, *board_details(sweep.board)]))
+        parts += _background(dataset, level=3)
     return _page(parts)
 
 
 def index_page(datasets: Mapping[str, Results]) -> str:
-    """Each dataset's answer and primary scores, with a link to the folder that is its key."""
-    parts = ["# Leaderboard"]
+    """Each dataset's answer, with a link to the folder that is its key."""
+    parts = ["# Leaderboard", "To sort the boards and compare any two systems, open [index.html](index.html)."]
     for folder, results in datasets.items():
-        board = results.boards[0]
-        brief = board_details(replace(board, columns=[board.column(board.primary)], swap=[], tables=[]))
-        parts += [
-            f"## [{escape(sections.title(results))}]({folder}/README.md)",
-            write([Paragraph(wording.verdict(board), strong=True), *brief]),
-            escape(results.credit),
-            f"[All metrics and test sets, plots, and how to reproduce them]({folder}/README.md)",
+        page = f"{folder}/README.md"
+        links = [
+            f"[What the names mean]({page})",
+            f"[All metrics, test sets and plots]({page})",
+            f"[Add a row]({page})",
         ]
-    parts.append("To sort the boards and compare any two systems, open [index.html](index.html) in a browser.")
+        parts += [f"## [{escape(sections.title(results))}]({page})", *_answer(results)]
+        parts += [escape(results.credit), " · ".join(links)]
     return _page(parts)
 
 
@@ -64,38 +64,76 @@ def dataset_page(report: Report, plots: Mapping[str, Plot], downloads: Sequence[
     """`plots` has each plot under its path, and `downloads` the other files, relative to the page."""
     results = report.results
     first, *others = results.boards
-    links = ["[All datasets](../README.md)", "[Web page](../index.html)", *(f"[{n}]({n})" for n in downloads)]
+    links = ["[All datasets](../README.md)", "[Web page](../index.html)"]
     parts = [
-        write([Heading(sections.title(results), 1), Paragraph(wording.verdict(first), strong=True)]),
-        " · ".join(links),
-        write([Heading(wording.title(first)), *board_details(first)]),
+        write([Heading(sections.title(results), 1)]),
+        *_answer(results),
+        " · ".join([*links, *(f"[{name}]({name})" for name in downloads)]),
+        *_glossary(results, level=2),
+        _board(results, first, level=2),
     ]
     if plots:
         parts.append("## Plots")
         parts += [f"![{escape(plot.title)}]({path})\n\n{escape(plot.caption)}" for path, plot in plots.items()]
-    parts += [write(board_blocks(board)) for board in others]
-    if items := report.items.get(first.test_set):
-        parts.append(write(_examples(first, items)))
+    parts += [_board(results, board, level=2) for board in others]
+    parts += [write(_examples(report, first)), "## Add a row", _steps(instructions.add_a_row(results))]
     return _page([*parts, *_background(results, level=2)])
 
 
-def _examples(board: Board, items: Items) -> list[Block]:
-    blocks: list[Block] = [Heading("Examples")]
-    for index, example in enumerate(items.examples[:_MOST_EXAMPLES]):
-        outputs = [[e.name, items.outputs[e.name][index] or ""] for e in board.entrants if e.name in items.outputs]
-        rows = [["A reference", example.references[0]], *outputs]
-        blocks += [Paragraph(f"Input: {example.input.text}"), Grid("", ["Written by", "Text"], rows)]
+def _answer(results: Results) -> list[str]:
+    """One screen: the task, who leads, and a compact table."""
+    verdict = Paragraph(wording.verdict(results.boards[0]), strong=True)
+    return [escape(sections.task(results)), write([verdict, *sections.summary(results, _MOST_LEADING_ROWS)])]
+
+
+def _glossary(results: Results, level: int) -> list[str]:
+    parts = [write([Heading("What the names mean", level)])]
+    for title, terms in glossary(results, results.boards[0]).items():
+        parts.append(f"{title}. {CONTROLS}" if title == "Controls" else f"{title}:")
+        parts.append("\n".join(f"- **{escape(term)}**: {escape(meaning)}" for term, meaning in terms.items()))
+    return parts
+
+
+def _board(results: Results, board: Board, level: int) -> str:
+    heading, *rest = board_blocks(board, level)
+    about = sections.test_set(results, board)
+    return write([heading, *([Paragraph(about)] if about else []), *rest])
+
+
+def _examples(report: Report, board: Board) -> list[Block]:
+    if not (items := report.items.get(board.test_set)):
+        return [Heading("Examples"), Paragraph(report.examples_note(board))]
+    shown = items.examples[:_MOST_EXAMPLES]
+    more = f"Here are {len(shown)}, and the web page has the rest." if len(shown) < len(items.examples) else ""
+    note = " ".join(filter(None, [report.examples_note(board), more, sections.texts_note(items)]))
+    blocks: list[Block] = [Heading("Examples"), Paragraph(note)]
+    for index, example in enumerate(shown):
+        texts = [("A reference", example.references[0])]
+        texts += [(e.name, items.outputs[e.name][index] or "") for e in board.entrants if e.name in items.outputs]
+        blocks += [
+            Heading(f"Example {index + 1}", 3),
+            Notes([f"{label}: {text}" for label, text in items.task.display(example.input)]),
+            Grid("", ["Written by", "Text"], [[name, sections.readable(items, text)] for name, text in texts]),
+        ]
     return blocks
 
 
 def _background(results: Results, level: int) -> list[str]:
-    commands = "\n".join(results.commands)
-    fence = "```" + max(re.findall("`+", commands), key=len, default="")
     return [
         write([Heading("The dataset", level), *sections.card(results), Heading("To reproduce", level)]),
-        f"{fence}sh\n{commands}\n{fence}" if commands else "",
+        _steps(instructions.reproduce(results)),
         write(sections.provenance(results)),
     ]
+
+
+def _steps(steps: Sequence[instructions.Step]) -> str:
+    parts = []
+    for number, step in enumerate(steps, 1):
+        parts.append(f"**{number}.** {escape(step.text)}")
+        if commands := "\n".join(step.commands):
+            fence = "```" + max(re.findall("`+", commands), key=len, default="")
+            parts.append(f"{fence}sh\n{commands}\n{fence}")
+    return "\n\n".join(parts)
 
 
 def _page(parts: Sequence[str]) -> str:

@@ -6,29 +6,72 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from pathlib import Path
 
-from nlgbench import Items, Results, item_seed
+from nlgbench import Board, Items, Results, item_seed
+from nlgbench.formats import wording
 from nlgbench_leaderboard.plots import Plot, draw
 
 
 @dataclass(frozen=True)
 class Report:
     results: Results
-    plots: Sequence[Plot]
+    #: Those of every board, and of the whole dataset.
+    all_plots: Sequence[Plot]
     #: By test set. No page takes dataset text from anywhere else.
     items: Mapping[str, Items]
+    #: Where the web page may keep the prose that it makes of tokens.
+    prose_folder: Path | None = None
+
+    @classmethod
+    def of(cls, results: Results, items: Mapping[str, Items]) -> Report:
+        """With the given examples, such as those that were published earlier."""
+        return cls(results, draw(results), items)
 
     @classmethod
     def complete(cls, results: Results) -> Report:
-        """With every item of every board."""
+        """With every item of every board, where the dataset is at hand."""
+        if results.items is None:
+            return cls.of(results, {})
         items = {board.test_set: results.items(board.test_set) for board in results.boards}
-        return cls(results, draw(replace(results, items=items.__getitem__)), items)
+        return cls(results, draw(replace(results, items=items.__getitem__)), items, results.folder / "prose")
 
     @classmethod
     def sampled(cls, results: Results, count: int) -> Report:
-        """With `count` items of the first board. They are chosen by id, so publishing again gives away no others."""
-        results, first = replace(results, items=cache(results.items)), results.boards[0].test_set
-        return cls(results, draw(results), {first: _sample(results.items(first), count)} if count else {})
+        """With `count` items of the first board, where the dataset is at hand."""
+        if results.items is None or not count:
+            return cls.of(results, {})
+        load, first = cache(results.items), results.boards[0].test_set
+        return cls.of(replace(results, items=load), {first: sample(load(first), count)})
+
+    @property
+    def plots(self) -> list[Plot]:
+        """The plots that get a file: the first board's, and the whole dataset's."""
+        return [plot for plot in self.all_plots if plot.test_set in (None, self.results.boards[0].test_set)]
+
+    def examples_note(self, board: Board) -> str:
+        """Says which of the board's items are here, unless all are."""
+        if not (items := self.items.get(board.test_set)):
+            others = f" There are some for {wording.listing(list(self.items))}." if self.items else ""
+            return f"No examples were published for {board.test_set}.{others}"
+        if len(items.examples) >= board.items:
+            return ""
+        return (
+            f"The examples are a random sample: {len(items.examples):,} of the {board.items:,} items of "
+            f"{board.test_set}. The scores are from all the items."
+        )
+
+
+def sample(items: Items, count: int) -> Items:
+    """`count` items, in the test set's order. They are chosen by id, so publishing again gives away no others."""
+    shuffled = sorted(range(len(items.examples)), key=lambda index: item_seed(0, items.examples[index].input.id))
+    chosen = sorted(shuffled[:count])
+    return replace(
+        items,
+        examples=[items.examples[index] for index in chosen],
+        outputs={name: [outputs[index] for index in chosen] for name, outputs in items.outputs.items()},
+        scores={name: {metric: scores[chosen] for metric, scores in row.items()} for name, row in items.scores.items()},
+    )
 
 
 def file_names(names: Iterable[str]) -> list[str]:
@@ -39,13 +82,3 @@ def file_names(names: Iterable[str]) -> list[str]:
         while made[-1] in made[:-1]:
             made[-1] += "-2"
     return made
-
-
-def _sample(items: Items, count: int) -> Items:
-    order = sorted(range(len(items.examples)), key=lambda index: item_seed(0, items.examples[index].input.id))
-    chosen = order[:count]
-    return Items(
-        [items.examples[index] for index in chosen],
-        {name: [outputs[index] for index in chosen] for name, outputs in items.outputs.items()},
-        {name: {metric: scores[chosen] for metric, scores in row.items()} for name, row in items.scores.items()},
-    )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,15 +12,25 @@ import matplotlib
 from nlgbench import Results
 from nlgbench.formats import wording
 from nlgbench_leaderboard.plots import scores, trends
-from nlgbench_leaderboard.plots.canvas import STYLE, Chart, to_svg
+from nlgbench_leaderboard.plots.canvas import STYLE, Chart
+from nlgbench_leaderboard.plots.svg import Panel, sheet
 
 
 @dataclass(frozen=True)
 class Plot:
+    """`test_set` names the board that it shows, and is None for a plot about the whole dataset."""
+
     name: str
     title: str
+    subtitle: str
     caption: str
-    svg: str
+    key: Sequence[tuple[str, str]]
+    panels: Sequence[Panel]
+    test_set: str | None
+
+    @property
+    def svg(self) -> str:
+        return sheet(self.title, self.subtitle, self.key, self.panels)
 
 
 def draw(results: Results) -> list[Plot]:
@@ -29,18 +39,24 @@ def draw(results: Results) -> list[Plot]:
     style: dict[Any, Any] = defaults | STYLE
     with matplotlib.rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the reader's fonts draw the text
-        return [Plot(chart.name, chart.title, chart.caption, to_svg(chart, about)) for chart, about in _charts(results)]
+        return list(_plots(results))
 
 
-def _charts(results: Results) -> Iterator[tuple[Chart, str]]:
-    """Each chart, with the data that it is about."""
+def _plots(results: Results) -> Iterator[Plot]:
+    for board in results.boards:
+        charts = [*scores.intervals(board), *scores.specificity(board), *scores.cost(board)]
+        if board is results.boards[0]:
+            charts[1:1] = scores.wins(board)
+            if results.items is not None:
+                charts += trends.sentiment(board, results.items)
+        yield from _rendered(charts, wording.title(board), board.test_set)
     dataset = wording.labelled(results.dataset, results.synthetic)
-    for board in results.boards[:1]:
-        for plot in (scores.intervals, scores.wins, scores.specificity, scores.cost):
-            yield from ((chart, wording.title(board)) for chart in plot(board))
-        yield from ((chart, dataset) for chart in trends.difficulty(results.boards))
-        yield from ((chart, wording.title(board)) for chart in trends.sentiment(board, results.items))
-    yield from ((chart, dataset) for chart in trends.curves(results.runs))
+    yield from _rendered([*trends.difficulty(results.boards), *trends.curves(results.runs)], dataset)
     for sweep in results.sweeps:
-        about = wording.labelled(f"{results.dataset} / dev", results.synthetic)
-        yield from ((chart, about) for chart in trends.sweep(sweep))
+        yield from _rendered(trends.sweep(sweep), wording.labelled(f"{results.dataset} / dev", results.synthetic))
+
+
+def _rendered(charts: Iterable[Chart], subtitle: str, test_set: str | None = None) -> Iterator[Plot]:
+    for chart in charts:
+        panels = [Panel.of(axes) for axes in chart.panels]
+        yield Plot(chart.name, chart.title, subtitle, chart.caption, chart.key, panels, test_set)

@@ -12,7 +12,8 @@ from nlgbench import Board, Cell, Items, RunRecord, Sweep, shown
 from nlgbench.formats import wording
 from nlgbench.formats.layout import shown_columns
 from nlgbench_leaderboard.plots import canvas
-from nlgbench_leaderboard.plots.canvas import BLUE, INK, MUTED, ORANGE, Chart, short
+from nlgbench_leaderboard.plots.canvas import BLUE, HALF_WIDTH, INK, MUTED, ORANGE, Chart, short
+from nlgbench_leaderboard.plots.labels import label_ends
 from nlgbench_leaderboard.plots.scores import spread
 
 _THIRDS = ("test-low", "test-medium", "test-high")
@@ -47,8 +48,7 @@ def difficulty(boards: Sequence[Board]) -> Iterator[Chart]:
         leads = {name: [_minus(board, column.name, name, "constant") for board in thirds] for name in lines}
         parts.append((f"{column.label} minus constant's", leads))
 
-    room = canvas.width_of(*map(short, lines)) + 6
-    figure, panels = canvas.panels(len(parts), 2, 240, left=26, right=room, gap=room + 34)
+    panels = [canvas.panel(240, left=36, right=canvas.width_of(*map(short, lines)) + 12) for _ in parts]
     for axes, (title, cells_of) in zip(panels, parts, strict=True):
         ends = []
         for index, (name, cells) in enumerate(cells_of.items()):
@@ -61,13 +61,13 @@ def difficulty(boards: Sequence[Board]) -> Iterator[Chart]:
         axes.set(title=title, xlabel="Perplexity of the references")
         axes.set_xticks(range(len(thirds)), [board.test_set.removeprefix("test-") for board in thirds])
         axes.grid(axis="y")
-        canvas.label_ends(axes, ends)
+        label_ends(axes, ends)
     caption = (
         "The sets differ in more than difficulty, so even the fixed text of the constant control scores differently "
         "on them. Compare systems within a set. Bars are 95% intervals."
     )
     caption += f" Only the first {len(colours)} systems are shown." if len(colours) < len(boards[0].ranked) else ""
-    yield Chart("difficulty", f"{column.label} from predictable references to surprising ones", caption, figure)
+    yield Chart("difficulty", f"{column.label} from predictable references to surprising ones", caption, panels)
 
 
 def curves(runs: Sequence[RunRecord]) -> Iterator[Chart]:
@@ -80,7 +80,7 @@ def curves(runs: Sequence[RunRecord]) -> Iterator[Chart]:
             for label in [kind] if {"train", "dev"} & set(values) else values:
                 kinds.setdefault(kind, {}).setdefault((run.name, label), []).append(run)
     for kind, parts in sorted(kinds.items()):
-        figure, panels = canvas.panels(len(parts), 3, 120 if len(parts) > 2 else 200, gap=62)
+        panels = [canvas.panel(110 if len(parts) > 2 else 200) for _ in parts]
         for axes, ((name, label), seeds) in zip(panels, parts.items(), strict=True):
             x = next(iter(seeds[0].curves[kind][0]))
             axes.set(title=short(name), xlabel=_words(x), ylabel=_words(label))
@@ -91,12 +91,13 @@ def curves(runs: Sequence[RunRecord]) -> Iterator[Chart]:
                     )
                 if kind == "topic search" and isinstance(chosen := run.facts.get("topics"), int):
                     axes.axvline(chosen, color=ORANGE, linewidth=1)
+        key = []
         if kind == "topic search":
-            canvas.key(figure, ("| the number chosen", ORANGE))
+            key = [("| the number chosen", ORANGE)]
         elif any(label == kind for _, label in parts):
-            canvas.key(figure, ("– – training", MUTED), ("— development", BLUE))
+            key = [("– – training", MUTED), ("— development", BLUE)]
         title, caption = _CURVES.get(kind, (_words(kind), "As recorded while training, with a line for each seed."))
-        yield Chart(kind, title, caption, figure)
+        yield Chart(kind, title, caption, panels, key)
 
 
 def sweep(found: Sweep) -> Iterator[Chart]:
@@ -109,7 +110,7 @@ def sweep(found: Sweep) -> Iterator[Chart]:
     if not columns:
         return
     x = values if numeric else range(len(values))
-    figure, panels = canvas.panels(len(columns), 5, 90, left=24, gap=38, below=36)
+    panels = [canvas.panel(90, width=HALF_WIDTH, left=40) for _ in columns]
     for axes, column in zip(panels, columns, strict=True):
         score, low, high = spread([row[column.name] for row in rows])
         colour = MUTED if column.direction == "descriptive" else BLUE
@@ -121,7 +122,7 @@ def sweep(found: Sweep) -> Iterator[Chart]:
         if not numeric:
             axes.set_xticks(x, [short(shown(value)) for value in values], size=8)
     title = f"{found.system} as {found.key} varies"
-    yield Chart(f"sweep {found.system} {found.key}", title, "On the development set, with 95% intervals.", figure)
+    yield Chart(f"sweep {found.system} {found.key}", title, "On the development set, with 95% intervals.", panels)
 
 
 def sentiment(board: Board, load: Callable[[str], Items]) -> Iterator[Chart]:
@@ -135,7 +136,7 @@ def sentiment(board: Board, load: Callable[[str], Items]) -> Iterator[Chart]:
     if not names or not all(isinstance(rating, int | float) for rating in ratings) or len(set(ratings)) > 11:
         return
     given = np.array(ratings)
-    figure, panels = canvas.panels(len(names), 4, 110, left=40, gap=30, below=36)
+    panels = [canvas.panel(110, width=HALF_WIDTH, left=40) for _ in names]
     for axes, name, colour in zip(panels, names, (ORANGE if name == "human" else BLUE for name in names), strict=True):
         scores = items.scores[name]["sentiment"]
         known = ~np.isnan(scores)
@@ -145,15 +146,15 @@ def sentiment(board: Board, load: Callable[[str], Items]) -> Iterator[Chart]:
             axes.vlines(levels, least, most, colour, linewidth=1)
             axes.vlines(levels, lower, upper, colour, linewidth=11)
             axes.scatter(levels, median, 190, INK, marker="_", linewidths=1.8, zorder=3)
-        axes.set(title=short(name), xlabel="Rating", ylim=(-1.08, 1.08), yticks=[-1, 0, 1], xticks=np.unique(given))
+        axes.set(title=short(name), xlabel="Rating", ylabel="Sentiment", xticks=np.unique(given))
+        axes.set(ylim=(-1.08, 1.08), yticks=[-1, 0, 1])
         axes.set_xlim(given.min() - 0.6, given.max() + 0.6)
         axes.grid(axis="y")
-    panels[0].set_ylabel("Sentiment")
     caption = (
         "VADER's sentiment of each text, by the rating that was asked for: the median, the middle half, and the 5th "
         "to the 95th percentile. The panel named human shows reviews that people wrote."
     )
-    yield Chart("sentiment", "Sentiment by rating", caption, figure)
+    yield Chart("sentiment", "Sentiment by rating", caption, panels)
 
 
 def _minus(board: Board, metric: str, name: str, other: str) -> Cell:

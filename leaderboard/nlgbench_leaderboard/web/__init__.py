@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from base64 import b64encode
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from nlgbench.formats import document, layout, wording
-from nlgbench_leaderboard import sections
+from nlgbench.formats import document, wording
+from nlgbench_leaderboard import glossary, instructions, sections
+from nlgbench_leaderboard.plots import canvas, scores
 from nlgbench_leaderboard.report import Report
 from nlgbench_leaderboard.web.parcels import script_elements, script_json, summary
 
 
-def web_page(reports: Sequence[Report]) -> Iterator[bytes]:
-    """The page, in pieces. The boards come first, so that a browser shows them while it reads the examples."""
+def web_page(reports: Sequence[Report], downloads: Mapping[str, Sequence[str]] | None = None) -> Iterator[bytes]:
+    """The page, in pieces. The boards come first, so that a browser shows them while it reads the examples.
+
+    A published page has `downloads`: each dataset's files, relative to the page. It also says how to add a row.
+    """
     templates = Environment(
         loader=PackageLoader(__name__, "."),
         autoescape=True,
@@ -23,14 +26,18 @@ def web_page(reports: Sequence[Report]) -> Iterator[bytes]:
         lstrip_blocks=True,
     )
     templates.filters |= {
-        "base64": lambda text: b64encode(text.encode()).decode(),
         "kind": lambda value: type(value).__name__,
         "line": document.one_line,
     }
     page = templates.get_template("page.html").render(
         reports=reports,
         summaries=script_json([summary(report) for report in reports]),
-        layout=layout,
+        downloads=downloads,
+        canvas=canvas,
+        glossary=glossary,
+        instructions=instructions,
+        wins_caption=scores.wins_caption,
+        wins_key=scores.WINS_KEY,
         sections=sections,
         wording=wording,
     )

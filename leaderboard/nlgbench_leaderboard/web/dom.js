@@ -6,10 +6,18 @@ function element(tag, className, ...children) {
   return made;
 }
 
-// Options as [value, label]. The choice stays where it is still on offer.
-function offer(select, options, choice = select.value) {
+// Options as [value, label]. Returns the value chosen, which is the first where `choice` is not on offer.
+function offer(select, options, choice) {
   select.replaceChildren(...options.map(([value, label]) => new Option(label, value)));
-  if (options.some(([value]) => String(value) === String(choice))) select.value = choice;
+  if (options.some(([value]) => value === choice)) select.value = choice;
+  return select.value;
+}
+
+function warn(paragraphs, sentences) {
+  for (const paragraph of paragraphs) {
+    paragraph.textContent = sentences.join(" ");
+    paragraph.hidden = !sentences.length;
+  }
 }
 
 const opened = new Map();

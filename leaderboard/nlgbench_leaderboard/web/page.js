@@ -1,74 +1,140 @@
-// The address holds the dataset, the test set and the two systems, so that a link opens the same view.
+const TYPING_PAUSE_MS = 120;
 const summaries = JSON.parse(document.getElementById("summaries").textContent);
 const articles = [...document.querySelectorAll("article")];
-const explorers = new Map();
+const explorers = articles.map((article) => new Explorer(article.querySelector(".explorer")));
+// The address at which each dataset was last seen, for its tab to return to.
+const lastSeen = new Map();
+let article;
 
-function choose(parts, name, tabs) {
-  const chosen = Math.max(0, parts.findIndex((part) => part.dataset.name === name));
-  parts.forEach((part, index) => {
-    part.hidden = index !== chosen;
-    tabs.children[index].ariaCurrent = index === chosen;
+// Marks the tab of that name, or else the first and says so. Returns its index and its name.
+function chooseTab(tabs, kind, name, warnings) {
+  const found = tabs.findIndex((tab) => tab.dataset[kind] === name);
+  const index = Math.max(0, found);
+  tabs.forEach((tab, each) => (tab.ariaCurrent = each === index));
+  const chosen = tabs[index].dataset[kind];
+  if (name && found < 0) warnings.push(`There is no ${kind} named “${name}” here, so this is ${chosen}.`);
+  return [index, chosen];
+}
+
+// The two systems asked for. Each that the board lacks gives way to its best other row.
+function choosePair({ systems, controls }, wanted) {
+  const pair = [wanted.a, wanted.b];
+  const warnings = [];
+  pair.forEach((name, side) => {
+    if (systems.includes(name)) return;
+    pair[side] = systems.find((other) => other !== pair[1 - side]) ?? systems[0];
+    if (name) warnings.push(`“${name}” is not on this board${pair[side] ? `, so ${pair[side]} is shown instead` : ""}.`);
   });
-  return chosen;
+  warn(article.querySelectorAll(".unknown-system"), warnings);
+  const options = systems.map((name) => [name, controls.includes(name) ? `${name} (control)` : name]);
+  const [a, b] = pair;
+  for (const select of article.querySelectorAll("[name=a], [name=b]")) offer(select, options, { a, b }[select.name]);
+  return { a, b };
 }
 
 function showAddress() {
-  const address = new URLSearchParams(location.hash.slice(1));
-  const dataset = choose(articles, address.get("dataset"), document.querySelector("header .tabs"));
-  const article = articles[dataset];
-  const board = choose([...article.querySelectorAll(".board")], address.get("set"), article.querySelector(".tabs"));
+  const wanted = address();
+  const warnings = [];
+  const [dataset, name] = chooseTab([...document.querySelectorAll("[data-dataset]")], "dataset", wanted.dataset, warnings);
+  article = articles[dataset];
+  for (const other of articles) other.hidden = other !== article;
+  const [board, set] = chooseTab([...article.querySelectorAll("[data-set]")], "set", wanted.set, warnings);
+  for (const part of article.querySelectorAll("[data-of]")) part.hidden = part.dataset.of !== set;
+  warn(article.querySelectorAll(".unknown-view"), warnings);
+  measureBar(article);
+
   const { names, boards } = summaries[dataset];
-  const { rows, controls, metrics, examples } = boards[board];
-
-  const compare = article.querySelector(".compare");
-  const hasExamples = rows.length > 0 && examples;
-  if (hasExamples && !explorers.has(article)) {
-    explorers.set(article, new Explorer());
-    compare.after(explorers.get(article).section);
+  const boardAddress = { dataset: name, set };
+  const view = { dataset, board, names, boardAddress, ...boards[board], ...choosePair(boards[board], wanted) };
+  lastSeen.set(name, { ...wanted, ...boardAddress });
+  updateLinks(lastSeen.get(name));
+  for (const table of article.querySelectorAll("[data-of]:not([hidden]) [data-sort]")) {
+    sortTable(table, wanted[table.dataset.sort]);
   }
-
-  const options = rows.map((row) => [row, names[row] + (controls.includes(row) ? " (control)" : "")]);
-  const [a, b] = ["a", "b"].map((side, index) => {
-    const selects = [...article.querySelectorAll(`.system[name=${side}]`)];
-    const wanted = [names.indexOf(address.get(side)), parseInt(selects[0].value), rows[index], rows[0]];
-    const chosen = wanted.find((row) => rows.includes(row));
-    for (const select of selects) offer(select, options, chosen);
-    return chosen;
-  });
-  const view = { dataset, board, names, rows, metrics, a, b };
-  compare.hidden = rows.length < 2;
-  if (!compare.hidden) showComparison(compare, view);
-  if (explorers.has(article)) explorers.get(article).section.hidden = !hasExamples;
-  if (hasExamples) explorers.get(article).show(view);
-
-  const jumps = [...article.querySelectorAll("section:not([hidden])")].map((section) => {
-    const button = element("button", "", section.ariaLabel);
-    button.addEventListener("click", () => section.scrollIntoView());
-    return button;
-  });
-  article.querySelector(".jumps").replaceChildren(...jumps);
+  const explorer = explorers[dataset];
+  explorer.box.hidden = !view.examples || !view.systems.length;
+  return Promise.all([
+    showComparison(article.querySelector(".compare"), view),
+    showPlots(article.querySelector(".plots"), view),
+    explorer.box.hidden || explorer.show(view, wanted),
+  ]);
 }
 
-articles.forEach((article, dataset) => {
-  article.addEventListener("change", ({ target }) => {
-    if (!target.matches(".system")) return;
-    const address = new URLSearchParams(location.hash.slice(1));
-    for (const select of target.form.querySelectorAll(".system")) {
-      address.set(select.name, summaries[dataset].names[select.value]);
-    }
-    history.replaceState(null, "", `#${address}`);
-    showAddress();
+function updateLinks(here) {
+  for (const link of article.querySelectorAll("[data-section]")) link.href = linkTo({ ...here, section: link.dataset.section });
+  for (const link of article.querySelectorAll("[data-set]")) link.href = linkTo({ ...here, set: link.dataset.set, page: "" });
+  document.querySelectorAll("[data-dataset]").forEach((link, index) => {
+    const { dataset } = link.dataset;
+    const pair = [here.a, here.b].every((name) => summaries[index].names.includes(name)) ? { a: here.a, b: here.b } : {};
+    link.href = linkTo({ dataset, ...lastSeen.get(dataset), ...pair, section: "board" });
   });
-});
-document.querySelectorAll("table.sortable").forEach(makeSortable);
-// Many systems draw no scroll bar, so a fading edge says that there is more to the right.
-for (const box of document.querySelectorAll(".scroll")) {
-  const fade = () => box.classList.toggle("more", box.scrollLeft + box.clientWidth < box.scrollWidth - 2);
-  box.addEventListener("scroll", fade);
-  new ResizeObserver(fade).observe(box);
 }
-addEventListener("submit", (event) => event.preventDefault());
+
+function goTo(section) {
+  if (section.matches(".board")) scrollTo(0, 0);
+  else section.scrollIntoView();
+  section.focus({ preventScroll: true });
+}
+
+function sections() {
+  return [...article.querySelectorAll("section")];
+}
+
+// An address that names a pair and no section is a link to their comparison.
+async function arrive() {
+  const { section, a, b } = address();
+  await showAddress();
+  const wanted = sections().find(({ className }) => className === (section ?? (a || b ? "compare" : null)));
+  if (wanted && article.querySelector(".unknown-view").hidden) goTo(wanted);
+  else scrollTo(0, 0);
+}
+
+// Another test set takes the place of this one, and the section in view stays where it is.
+async function changeSet(link) {
+  const section = sections().findLast((each, index) => !index || each.getBoundingClientRect().top < innerHeight / 2);
+  const before = section.getBoundingClientRect().top;
+  history.pushState(null, "", link.hash);
+  await amend({ section: section.className });
+  scrollBy(0, section.getBoundingClientRect().top - before);
+}
+
+function onClick(event) {
+  const heading = event.target.closest("[data-sort] thead th");
+  if (heading) {
+    const { sort } = heading.closest("table").dataset;
+    return amend({ section: "board", [sort]: nextSort(heading, address()[sort]) });
+  }
+  const link = event.target.closest("a[href^='#']");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  if (link.matches("[data-set]")) return changeSet(link);
+  if (link.hash !== location.hash) history.pushState(null, "", link.hash);
+  arrive();
+}
+
+let typing;
+
+// The address takes the pair as it is shown, so that another board's order cannot change the side left untouched.
+function onInput({ target }) {
+  const { a, b, search } = target.form.elements;
+  const apply = () => {
+    const changes = { a: a.value, b: b.value, [target.name]: target.value, ...(search && { search: search.value }) };
+    amend({ ...changes, section: target.closest("section").className, page: "" });
+  };
+  clearTimeout(typing);
+  if (target !== search) return apply();
+  target.closest(".explorer").ariaBusy = true;
+  typing = setTimeout(apply, TYPING_PAUSE_MS);
+}
+
 if (articles.length) {
-  addEventListener("hashchange", showAddress);
-  showAddress();
+  history.scrollRestoration = "manual";
+  document.querySelectorAll(".scroll").forEach(watchWidth);
+  addEventListener("click", onClick);
+  addEventListener("input", onInput);
+  addEventListener("submit", (event) => event.preventDefault());
+  addEventListener("scroll", () => keepHeadings(article));
+  addEventListener("resize", () => measureBar(article));
+  addEventListener("hashchange", arrive);
+  arrive();
 }

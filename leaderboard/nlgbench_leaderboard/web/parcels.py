@@ -5,17 +5,21 @@ from __future__ import annotations
 import json
 import zlib
 from base64 import b64encode
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from nlgbench import Array, Board, Items, MetricColumn
+from nlgbench import LEVEL, Array, Board, Items, MetricColumn, Pair
 from nlgbench.formats import wording
 from nlgbench.formats.layout import shown_columns
 from nlgbench.formats.wording import fixed
 from nlgbench.parallel.threads import in_threads
+from nlgbench_leaderboard import sections
+from nlgbench_leaderboard.glossary import metric_meaning
 from nlgbench_leaderboard.report import Report
+from nlgbench_leaderboard.web.prose_cache import cached_prose
 
 #: A smaller parcel stays readable in the page's source.
 _COMPRESS_FROM = 1 << 20
@@ -28,18 +32,20 @@ def script_json(value: object) -> str:
 
 
 def summary(report: Report) -> dict[str, Any]:
-    """What the script needs at once. Systems and metrics go by their places in these lists."""
-    names = _names(report)
+    """What the script needs at once. Parcels refer to systems and metrics by their indexes in these lists."""
     boards = [
         {
-            "rows": [names.index(entrant.name) for entrant in board.entrants],
-            "controls": [names.index(entrant.name) for entrant in board.controls],
+            "systems": [entrant.name for entrant in board.entrants],
+            "controls": [entrant.name for entrant in board.controls],
             "examples": board.test_set in report.items,
-            "metrics": [{"label": c.label, "sign": c.sign, "decimals": c.decimals} for c in _directed(board)],
+            "metrics": [
+                {"label": column.label, "sign": column.sign, "decimals": column.decimals}
+                for column in _item_metrics(report, board)
+            ],
         }
         for board in report.results.boards
     ]
-    return {"names": names, "boards": boards}
+    return {"names": _names(report), "boards": boards}
 
 
 def script_elements(reports: Sequence[Report]) -> Iterator[bytes]:
@@ -61,53 +67,89 @@ def _element(name: str, content: bytes) -> bytes:
 
 def _contents(report: Report) -> Iterator[tuple[str, object]]:
     names, boards = _names(report), report.results.boards
-    shown = {
-        index: report.items[board.test_set] for index, board in enumerate(boards) if board.test_set in report.items
-    }
     for index, board in enumerate(boards):
         yield f"pairs-{index}", [_comparisons(board, column, names) for column in shown_columns(board)]
-    if not shown:
-        return
-    examples = {index: items.examples for index, items in shown.items()}
-    yield "ids", _pooled({i: (example.input.id for example in found) for i, found in examples.items()})
-    yield "inputs", _pooled({i: (example.input.text for example in found) for i, found in examples.items()})
-    yield "counts", {i: [len(example.references) for example in found] for i, found in examples.items()}
-    yield "references", _pooled({i: (t for e in found for t in e.references) for i, found in examples.items()})
-    for number, name in enumerate(names):
-        yield f"outputs-{number}", _pooled({index: items.outputs.get(name, ()) for index, items in shown.items()})
+    for index, plot in enumerate(report.all_plots):
+        if plot.name != "wins":  # the page has a table for that
+            yield f"plot-{index}", [panel.svg for panel in plot.panels]
+    shown = {index: report.items[b.test_set] for index, b in enumerate(boards) if b.test_set in report.items}
+    if shown:
+        yield from _texts(shown, names, report.prose_folder)
     for index, items in shown.items():
-        for place, column in enumerate(_directed(boards[index])):
-            yield f"scores-{index}-{place}", [_item_scores(items, name, column) for name in names]
+        for number, column in enumerate(_item_metrics(report, boards[index])):
+            yield f"scores-{index}-{number}", [_item_scores(items, name, column) for name in names]
+
+
+def _texts(shown: Mapping[int, Items], names: Sequence[str], folder: Path | None) -> Iterator[tuple[str, object]]:
+    first = next(iter(shown.values()))
+
+    def readable(pool: dict[str, Any], owner: str) -> dict[str, Any]:
+        if folder and first.task.tokenised:
+            return pool | {"texts": cached_prose(pool["texts"], folder, owner)}
+        return pool | {"texts": [sections.readable(first, text) for text in pool["texts"]]}
+
+    inputs = {board: [items.task.display(e.input) for e in items.examples] for board, items in shown.items()}
+    yield "ids", _pooled({board: [[e.input.id] for e in items.examples] for board, items in shown.items()})
+    yield "labels", _pooled({board: [[label for label, _ in parts] for parts in inputs[board]] for board in shown})
+    yield "inputs", _pooled({board: [[text for _, text in parts] for parts in inputs[board]] for board in shown})
+    references = {board: [example.references for example in items.examples] for board, items in shown.items()}
+    yield "references", readable(_pooled(references), "references")
+    for number, name in enumerate(names):
+        outputs = {
+            board: [() if text is None else (text,) for text in items.outputs.get(name, ())]
+            for board, items in shown.items()
+        }
+        yield f"outputs-{number}", readable(_pooled(outputs), f"outputs of {name}")
 
 
 def _names(report: Report) -> list[str]:
     return list(dict.fromkeys(entrant.name for board in report.results.boards for entrant in board.entrants))
 
 
-def _directed(board: Board) -> list[MetricColumn]:
+def _item_metrics(report: Report, board: Board) -> list[MetricColumn]:
     """The metrics by which one output can be better than another."""
-    return [column for column in shown_columns(board) if column.direction != "descriptive"]
+    items = report.items.get(board.test_set)
+    scored = {metric for row in items.scores.values() for metric in row} if items else set()
+    return [column for column in shown_columns(board) if column.direction != "descriptive" and column.name in scored]
 
 
 def _comparisons(board: Board, column: MetricColumn, names: Sequence[str]) -> dict[str, Any]:
     """Each score and each pair, in the words that the boards use."""
     number = {name: index for index, name in enumerate(names)}
-    pairs = {}
-    for pair in board.pairs:
-        if pair.metric == column.name:
-            winner = number[column.order(pair)[0]] if board.significant(pair) else None
-            shown = [fixed(value, column.decimals) for value in (pair.difference, pair.high - pair.difference)]
-            pairs[f"{number[pair.a]} {number[pair.b]}"] = [*shown, wording.p_value(pair.p_holm), pair.won, winner]
-    scores = {number[name]: fixed(row[column.name].score, column.decimals) for name, row in board.systems.items()}
-    outcome = " is higher" if column.direction == "descriptive" else " is better"
-    return {"heading": wording.heading(column), "outcome": outcome, "scores": scores, "pairs": pairs}
+    pairs = {
+        f"{number[pair.a]} {number[pair.b]}": [
+            fixed(pair.difference, column.decimals),
+            fixed(pair.high - pair.difference, column.decimals),
+            wording.p_value(pair.p_holm),
+            pair.won,
+            _finding(board, column, pair),
+        ]
+        for pair in board.pairs
+        if pair.metric == column.name
+    }
+    return {
+        "heading": wording.heading(column),
+        "meaning": metric_meaning(column),
+        "descriptive": column.direction == "descriptive",
+        "scores": {number[name]: fixed(row[column.name].score, column.decimals) for name, row in board.systems.items()},
+        "pairs": pairs,
+    }
 
 
-def _pooled(texts: dict[int, Iterable[str | None]]) -> dict[str, Any]:
-    """Each distinct text once, and where each board's texts are among them: test sets share most of their items."""
-    pool: dict[str | None, int] = {}
-    places = {board: [pool.setdefault(text, len(pool)) for text in column] for board, column in texts.items()}
-    return {"texts": list(pool), "places": places}
+def _finding(board: Board, column: MetricColumn, pair: Pair) -> str:
+    """`a` or `b` is significantly ahead; or there is `none`; or only an `uncorrected` p would be significant."""
+    if board.significant(pair):
+        return "a" if column.order(pair)[0] == pair.a else "b"
+    return "uncorrected" if pair.p < LEVEL <= pair.p_holm else "none"
+
+
+def _pooled(texts: Mapping[int, Iterable[Sequence[str]]]) -> dict[str, Any]:
+    """Each distinct text once, and for each board's items their texts' indexes: test sets share most of their items."""
+    pool: dict[str, int] = {}
+    indexes = {
+        board: [[pool.setdefault(text, len(pool)) for text in item] for item in items] for board, items in texts.items()
+    }
+    return {"texts": list(pool), "indexes": indexes}
 
 
 def _item_scores(items: Items, name: str, column: MetricColumn) -> list[int | None]:

@@ -1,0 +1,71 @@
+"""How a reader adds a row to a published leaderboard, or reproduces one."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from nlgbench import Results
+from nlgbench.formats import wording
+
+_FILE_NAME = re.compile(r"[^=:]+\.[a-z][a-z0-9]{1,6}", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Step:
+    text: str
+    commands: Sequence[str] = ()
+
+
+def add_a_row(results: Results) -> list[Step]:
+    dataset = shlex.quote(results.dataset)
+    return [
+        Step("Clone nlgbench's repository, and install it from there.", ["pip install ."]),
+        _prepare(results),
+        Step(
+            "Run your system, which is a plugin. Or score a file of outputs that you made elsewhere.",
+            [f"bench run NAME --dataset {dataset}", f"bench submit FILE --dataset {dataset}"],
+        ),
+        Step(
+            "Clone this leaderboard, and publish into its folder, DIR. The other rows stay as they are.",
+            [f"bench publish DIR --dataset {dataset} --outputs"],
+        ),
+        Step("Check that the outputs give the scores, commit, and open a pull request.", ["bench verify DIR"]),
+    ]
+
+
+def reproduce(results: Results) -> list[Step]:
+    if not (commands := [command for command in results.commands if not _prepares(command)]):
+        return [_prepare(results)]
+    submitted = any(command.startswith("bench submit") for command in commands)
+    needs = " A submitted row needs its authors' file of outputs." if submitted else ""
+    return [_prepare(results), Step(f"Make the rows.{needs}", commands)]
+
+
+def _prepare(results: Results) -> Step:
+    if not (command := next(filter(_prepares, results.commands), None)):
+        made = "nlgbench makes it when it is first used" if results.synthetic else "ask the leaderboard's owner for it"
+        return Step(f"No command is recorded for this dataset: {made}.")
+    if not (sources := _sources(command)):
+        return Step(f"Prepare the dataset. {results.credit}".strip(), [command])
+    origin = results.credit or "The leaderboard's owner has not said where the data comes from."
+    needs = f"Get the data, which does not come with nlgbench. {origin}"
+    return Step(f"{needs} Then prepare it. The command reads {wording.listing(sources)}.", [command])
+
+
+def _prepares(command: str) -> bool:
+    return command.startswith("bench prepare ")
+
+
+def _sources(command: str) -> list[str]:
+    """The files and folders that a command reads. A recorded command has their names in place of their paths."""
+    sources = []
+    for flag, value in pairwise(shlex.split(command)):
+        if flag == "--from":
+            sources.append(f"the dataset's files from a folder named {value}")
+        elif flag != "--name" and not flag.endswith("-column") and _FILE_NAME.fullmatch(value):
+            sources.append(f"a file named {value}")
+    return sources
