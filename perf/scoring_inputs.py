@@ -9,15 +9,24 @@ from functools import cache
 from pathlib import Path
 
 
-def review_files(
-    source: Path, folder: Path, items: int = 10_000, references: int = 7, systems: int = 5
-) -> tuple[list[Path], list[Path]]:
-    """Files of outputs and of references, a text on each line. An item's texts review one product with one rating."""
+def review_texts(
+    source: Path, items: int = 10_000, references: int = 7, systems: int = 5
+) -> tuple[dict[str, list[str]], list[list[str]]]:
+    """Each system's outputs, and each item's references. An item's texts review one product with one rating."""
     draw, size = random.Random(0), references + systems
     groups = [group for group in _reviews(source) if len(group) >= size]
     rows = [draw.sample(group, size) for group in draw.choices(groups, [len(group) for group in groups], k=items)]
-    paths = [folder / f"reference{k}.txt" for k in range(references)] + [folder / f"s{k}.txt" for k in range(systems)]
-    for path, texts in zip(paths, zip(*rows, strict=True), strict=True):
+    return {f"s{k}": [row[references + k] for row in rows] for k in range(systems)}, [row[:references] for row in rows]
+
+
+def review_files(
+    source: Path, folder: Path, items: int = 10_000, references: int = 7, systems: int = 5
+) -> tuple[list[Path], list[Path]]:
+    """The same as files of outputs and of references, with a text on each line."""
+    outputs, rows = review_texts(source, items, references, systems)
+    columns = {f"reference{k}": texts for k, texts in enumerate(zip(*rows, strict=True))} | outputs
+    paths = [folder / f"{name}.txt" for name in columns]
+    for path, texts in zip(paths, columns.values(), strict=True):
         path.write_text("".join(f"{text}\n" for text in texts))
     return paths[references:], paths[:references]
 

@@ -18,8 +18,8 @@ class Bleu(OverlapMetric):
     variant = "order:4|smooth:exp"
 
     def count(self, segments: Segments) -> Array:
-        matches = [segments.by_output(positions) for positions in segments.matches[: self.order]]
-        return np.dstack([*matches, segments.ngram_totals(segments.outputs, self.order), _nearest_lengths(segments)])
+        matches = segments.clipped_matches(self.order)
+        return np.dstack([matches, segments.ngram_totals(segments.outputs, self.order), _nearest_lengths(segments)])
 
     def score(self, totals: Array) -> Array:
         matches, ngrams, expected = totals[..., : self.order], totals[..., self.order : -1], totals[..., -1]

@@ -73,7 +73,7 @@ class ChrfPlusPlus(Chrf):
 
 def _count_pairs(segments: Segments, orders: int) -> Array:
     """(3, systems, references, orders): the output's n-grams, the reference's, and the matches."""
-    matches = segments.shared_ngrams(orders)
+    matches = segments.pairwise_matches(orders)
     reference = np.broadcast_to(segments.ngram_totals(segments.references, orders), matches.shape)
     output = segments.ngram_totals(segments.outputs[:, segments.owners], orders) * (reference > 0)
     return np.stack([output, reference, matches])

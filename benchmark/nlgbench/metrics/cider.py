@@ -39,15 +39,14 @@ class Cider(MeanOverlapMetric):
         starts, outputs = segments.texts.starts, segments.outputs[:, segments.owners]
         items = len(segments.first_reference)
         squared_idf = np.log(items / np.maximum(np.arange(items + 1), 1)) ** 2
-        cosines = np.zeros(outputs.shape)  # (systems, references)
-        for overall, local in zip(numbered(segments.texts, _ORDERS), segments.within_items(_ORDERS), strict=True):
-            new_to_item = segments.in_reference & (local == np.arange(len(local), dtype=np.int32))
-            weights = squared_idf[np.bincount(overall[new_to_item], minlength=len(overall))[overall]]
-            norms = np.sqrt(
-                np.add.reduceat(weights * np.square(counts_in_span(local, starts), dtype=float), starts[:-1])
-            )
-            scale = norms[outputs] * norms[segments.references]
-            cosines += segments.overlaps(local, weights) / np.where(scale > 0, scale, np.inf)
+        weights, norms = np.empty((_ORDERS, starts[-1])), np.empty((len(starts) - 1, _ORDERS))
+        for order, numbers in enumerate(numbered(segments.texts, _ORDERS)):
+            new_to_item = segments.in_reference & (counts_in_span(numbers, starts[segments.first]) > 0)
+            weights[order] = squared_idf[np.bincount(numbers[new_to_item], minlength=len(numbers))[numbers]]
+            squares = weights[order] * np.square(counts_in_span(numbers, starts), dtype=float)
+            norms[:, order] = np.sqrt(np.add.reduceat(squares, starts[:-1]))
+        scale = norms[outputs] * norms[segments.references]
+        cosines = (segments.pairwise_matches(_ORDERS, weights) / np.where(scale > 0, scale, np.inf)).sum(axis=-1)
         bigrams = np.maximum(segments.lengths - 1, 0)
         cosines *= np.exp(-((bigrams[outputs] - bigrams[segments.references]) ** 2) / (2 * _SIGMA**2))
         return 10 / _ORDERS * np.add.reduceat(cosines, segments.first_reference, axis=1) / segments.references_per_item

@@ -59,10 +59,14 @@ def _matched_information(segments: Segments, orders: int) -> Iterator[Array]:
 
     texts, total = segments.texts, segments.lengths[segments.references].sum()
     contexts = np.full(len(texts.tokens), total)
-    for order, (numbers, matches) in enumerate(zip(numbered(texts, orders), segments.matches, strict=False)):
+    matched = np.zeros(len(texts.tokens), np.uint8)
+    segments.clipped_matches(orders, matched)
+    for order, numbers in enumerate(numbered(texts, orders)):
         if order == 1 and "0" in texts.vocabulary:
             # To Perl the context "0" is false, so mteval takes it for the empty context.
             contexts[texts.tokens == texts.vocabulary.index("0")] = total
         counts = np.bincount(numbers[segments.in_reference] + 1, minlength=len(numbers) + 1)[numbers + 1]
-        yield segments.by_output(matches, np.log2(contexts[matches] / counts[matches]))
+        matches = np.flatnonzero(matched & 1 << order)
+        owners = np.repeat(np.arange(len(segments.lengths)), np.diff(np.searchsorted(matches, texts.starts)))
+        yield np.bincount(owners, np.log2(contexts[matches] / counts[matches]), len(segments.lengths))[segments.outputs]
         contexts = counts

@@ -58,7 +58,7 @@ class Rouge1(MeanOverlapMetric):
 
     def matches(self, segments: Segments) -> Array:
         """An array (systems, references)."""
-        return segments.shared_ngrams(2)[..., self.order - 1]
+        return segments.word_and_bigram_matches[..., self.order - 1]
 
 
 class Rouge2(Rouge1):

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,9 +14,10 @@ from nlgbench.api.metric import Array
 from nlgbench.text.tokenising import Tokenising
 
 if TYPE_CHECKING:
-    from nlgbench.text.words import Numbers, Positions
+    from nlgbench.text.words import Bytes, Positions
 
-MATCHED_ORDERS = 5
+_NO_MARKS, _NO_WEIGHTS = np.empty(0, np.uint8), np.empty((0, 0))
+_TOKENS_FOR_A_THREAD = 100_000
 
 
 class Segments:
@@ -42,27 +44,6 @@ class Segments:
         self.references = np.arange(len(self.owners)) + self.owners * len(systems)
         self.first_reference = np.cumsum(sizes) - sizes
 
-    def within_items(self, orders: int) -> Iterator[Numbers]:
-        from nlgbench.metrics.ngrams import numbered
-
-        return numbered(self.texts, orders, self.texts.starts[self.first])
-
-    @cached_property
-    def matches(self) -> list[Numbers]:
-        """For each order, the positions of the outputs' n-grams that match: as often as in any one reference."""
-        from nlgbench.metrics.ngrams import clip
-
-        found = np.empty(self.lengths[self.outputs].sum(), np.int32)
-        layout = self.texts.starts, self.first, len(self.outputs)
-        return [found[: clip(numbers, *layout, found)].copy() for numbers in self.within_items(MATCHED_ORDERS)]
-
-    def by_output(self, positions: Numbers, weights: Array | None = None) -> Array:
-        """(systems, items): the number of rising `positions` in each output, or the sum of their `weights`."""
-        counts = np.diff(np.searchsorted(positions, self.texts.starts.astype(np.int32)))
-        if weights is not None:
-            counts = np.bincount(np.repeat(np.arange(len(counts)), counts), weights, len(counts))
-        return counts[self.outputs].astype(np.float64)
-
     @cached_property
     def in_reference(self) -> NDArray[np.bool_]:
         """Whether each position belongs to a reference."""
@@ -70,27 +51,39 @@ class Segments:
         is_reference[self.references] = True
         return np.repeat(is_reference, self.lengths + 1)
 
-    def overlaps(self, numbers: Numbers, weights: Array | None = None) -> Array:
-        """(systems, references): over the n-grams of `within_items`, the sum of the lesser of the two counts.
+    def clipped_matches(self, orders: int, matched: Bytes = _NO_MARKS) -> Array:
+        """(systems, items, orders): the outputs' n-grams that match, each as often as any one reference has it.
 
-        With a weight for each position, each term is multiplied by its weight and by the reference's count.
+        In `matched`, a zero for each position, bit n - 1 is set where an n-gram matches.
         """
-        from nlgbench.metrics.ngrams import overlap
+        from nlgbench.metrics.ngram_matching import count_matches
 
-        sums = np.zeros((len(self.outputs), len(self.references)))
-        overlap(numbers, self.texts.starts, self.first, np.empty(0) if weights is None else weights, sums)
+        sums = np.zeros((*self.outputs.shape, orders))
+        self._run(count_matches, False, _NO_WEIGHTS, sums, matched)
         return sums
 
-    def shared_ngrams(self, orders: int) -> Array:
-        return np.dstack([self.overlaps(numbers) for numbers in self.within_items(orders)])
+    def pairwise_matches(self, orders: int, weights: Array = _NO_WEIGHTS) -> Array:
+        """(systems, references, orders): over the n-grams, the sum of the lesser of the two texts' counts.
+
+        With `weights`, (orders, positions), each term is multiplied by its weight and by the reference's count.
+        """
+        from nlgbench.metrics.ngram_matching import count_matches
+
+        sums = np.zeros((len(self.outputs), len(self.references), orders))
+        self._run(count_matches, True, weights, sums, _NO_MARKS)
+        return sums
+
+    @cached_property
+    def word_and_bigram_matches(self) -> Array:
+        """What ROUGE-1 and ROUGE-2 share."""
+        return self.pairwise_matches(2)
 
     def common_subsequences(self) -> Array:
         """(systems, references): the length of the longest one, or ROUGE-Lsum's hits where the texts have lines."""
         from nlgbench.metrics.subsequences import count_hits
 
-        texts, hits = self.texts, np.zeros((len(self.outputs), len(self.references)))
-        lines = texts.starts if texts.lines is None else texts.lines
-        count_hits(texts.tokens, texts.starts, lines, self.first, len(texts.vocabulary), hits, (0, len(self.first) - 1))
+        hits = np.zeros((len(self.outputs), len(self.references)))
+        self._run(count_hits, self.texts.starts if self.texts.lines is None else self.texts.lines, hits)
         return hits
 
     def ngram_totals(self, texts: Positions, orders: int) -> Array:
@@ -102,3 +95,13 @@ class Segments:
         highest = np.maximum.reduceat(scores, self.first_reference, axis=1)[:, self.owners]
         rows = np.where(scores == highest, np.arange(len(self.owners)), len(self.owners))
         return np.take_along_axis(counts, np.minimum.reduceat(rows, self.first_reference, axis=1)[..., None], axis=1)
+
+    def _run(self, count: Callable[..., None], *arguments: Any) -> None:
+        """Call a compiled function on all the items, which are shared out among threads if they are many."""
+        from numba import config
+
+        texts, items = self.texts, np.arange(len(self.first) - 1)
+        layout = texts.tokens, texts.starts, self.first, int(texts.tokens.max()) + 1
+        threads = min(config.NUMBA_NUM_THREADS, len(items), 1 + len(texts.tokens) // _TOKENS_FOR_A_THREAD)
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(lambda share: count(share, *layout, *arguments), np.array_split(items, threads)))

@@ -18,15 +18,9 @@ _NONE, _ONE, _ALL = np.uint64(0), np.uint64(1), ~np.uint64(0)
 
 @compiled(nogil=True)
 def count_hits(
-    tokens: Numbers,
-    starts: Positions,
-    lines: Positions,
-    first: Positions,
-    words: int,
-    hits: Array,
-    items: tuple[int, int],
+    items: Positions, tokens: Numbers, starts: Positions, first: Positions, words: int, lines: Positions, hits: Array
 ) -> None:
-    """Fill `hits`, which is (systems, references), for a range of items. `words` is the size of the vocabulary.
+    """Fill `hits`, which is (systems, references), for these items. `words` is the size of the vocabulary.
 
     A hit is a reference token in the longest common subsequence of its line with some line of the output. No word has
     more hits than the output has of it. `lines` are the positions where lines start, and hold all of `starts`.
@@ -38,11 +32,11 @@ def count_hits(
     columns, carries = np.empty((blocks, longest), np.uint64), np.empty(longest, np.uint64)
     union, rows = np.zeros(blocks, np.uint64), np.empty(longest, np.uint32)
     found, spare = np.zeros((systems, longest), np.bool_), np.zeros(words + 1, np.int32)
-    first_line = np.searchsorted(lines, starts[first[items[0]] : first[items[1]] + 1])
-    for item in range(items[0], items[1]):
-        first_output, shift = first[item + 1] - systems, first[items[0]]
+    first_line = np.searchsorted(lines, starts)
+    for item in items:
+        first_output = first[item + 1] - systems
         for text in range(first[item], first_output):
-            for line in range(first_line[text - shift], first_line[text + 1 - shift]):
+            for line in range(first_line[text], first_line[text + 1]):
                 reference = tokens[lines[line] : min(lines[line + 1], starts[text + 1] - 1)]
                 size, offset = (len(reference) + 63) >> 6, lines[line] - starts[text]
                 for at, word in enumerate(reference):
@@ -50,7 +44,7 @@ def count_hits(
                     masks[at >> 6, row_of[word]] |= _ONE << uint64(at & 63)
                 for system in range(systems if size else 0):
                     other = first_output + system
-                    for own in range(first_line[other - shift], first_line[other + 1 - shift]):
+                    for own in range(first_line[other], first_line[other + 1]):
                         length = 0
                         for at in range(uint64(lines[own]), uint64(min(lines[own + 1], starts[other + 1] - 1))):
                             rows[uint64(length)] = row_of[uint64(tokens[at])]

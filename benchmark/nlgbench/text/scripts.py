@@ -70,7 +70,7 @@ def script_of(texts: Sequence[str]) -> Script:
         beyond_ascii=letters / total,
         unspaced=size / (total + size - len(positions)),
         language=max(sizes, key=sizes.__getitem__),
-        cut=size / runs <= _LONGEST_MEAN_WORD,
+        cut=size / int(runs) <= _LONGEST_MEAN_WORD,
     )
 
 

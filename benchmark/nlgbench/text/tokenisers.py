@@ -2,47 +2,42 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import partial
-from string import punctuation
+from itertools import islice
+from string import ascii_letters, digits, punctuation
 
 import numpy as np
 
 from nlgbench.api.errors import BenchError
-from nlgbench.text.words import END, TokenisedTexts, split
+from nlgbench.text.words import END, ENDING, TokenisedTexts, encoded, split, split_bytes
 
-Tokeniser = Callable[[Sequence[str]], TokenisedTexts]
+_REMOVED = {"<skipped>": "", "-\n": ""}
+_ENTITIES = {"&quot;": '"', "&amp;": "&", "&lt;": "<", "&gt;": ">"}
+_PADDED = {mark: f"\t{mark}\t" for mark in '!"#$%&()*+/:;<=>?@[\\]^_`{|}~'}
+_STOPS_BEFORE_DIGIT = re.compile(r"[.,](?<![.,]{2})[.,]*+(?=[0-9])")
+_PADDED_BY_PLACE = {r"\.(?![0-9])": "\t.\t", ",(?![0-9])": "\t,\t", "-(?<=[0-9]-)": "\t-\t"}
+# All that `str.split` takes for white space: outside ASCII, and inside it.
+_WIDE_SPACE = re.compile("[\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]")
+_SEPARATORS = bytes.maketrans(b" \t\n\v\f\r\x1c\x1d\x1e\x1f", ENDING + b" " * 9)
 
-_ENTITIES = {"<skipped>": "", "&quot;": '"', "&amp;": "&", "&lt;": "<", "&gt;": ">"}
-_PADDED = {mark: f" {mark} " for mark in '!"#$%&()*+/:;<=>?@[\\]^_`{|}~'}
-_STOPS = re.compile(r"[.,]+")
-_HYPHEN_AFTER_DIGIT = re.compile(r"-(?<=[0-9]-)")
-_NOT_ALPHANUMERIC = re.compile(r"[^A-Za-z0-9\n]+")
-_DIGITS = frozenset("0123456789")
 
-
-def named(name: str, lower: bool) -> Tokeniser:
-    """The tokeniser of that name, which first puts the text in lower case if asked to."""
+def tokenise(texts: Sequence[str], name: str, lower: bool, lines: bool = False) -> TokenisedTexts:
+    """With the tokeniser of that name. For `lines`, each is tokenised alone, and the result says where they start."""
+    if name == "rouge":
+        return _rouge(texts, lower, lines)
+    if lines:
+        cut = iter(tokenise("\n".join(texts).split("\n"), name, lower).strings())
+        return split(("\n".join(islice(cut, text.count("\n") + 1)) for text in texts), lines=True)
     if name == "ptb":
         from nlgbench.text.ptb import ptb
 
-        return partial(ptb, lower=lower)
+        return ptb(texts, lower)
     if name in _WORD_RULES:
-        return lambda texts: split(texts).rewritten(lambda words: _WORD_RULES[name](_cased(words, lower)))
+        return _word_by_word(texts, _WORD_RULES[name], lower)
+    texts = list(map(str.lower, texts)) if lower else texts
     if name == "characters":
-        return lambda texts: _characters(_cased(texts, lower))
+        return _characters(texts)
     rule = _from_sacrebleu(name)
-    return lambda texts: split(" ".join(rule(text.rstrip()).split()) for text in _cased(texts, lower))
-
-
-def line_by_line(tokeniser: Tokeniser, texts: Sequence[str]) -> TokenisedTexts:
-    """Tokenise each line alone, and keep where the lines start."""
-    last_lines = np.cumsum([text.count("\n") + 1 for text in texts]) - 1
-    lines = tokeniser("\n".join(texts).split("\n"))
-    ends_text = np.zeros(len(lines.starts) - 1, np.bool_)
-    ends_text[last_lines] = True
-    starts = lines.starts - np.append(0, np.cumsum(~ends_text))
-    tokens = np.delete(lines.tokens, lines.starts[1:][~ends_text] - 1)
-    return TokenisedTexts(tokens, np.append(0, starts[last_lines + 1]), lines.vocabulary, np.unique(starts))
+    return split(" ".join(rule(text.rstrip()).split()) for text in texts)
 
 
 def porter_stems(words: list[str]) -> list[str]:
@@ -51,10 +46,6 @@ def porter_stems(words: list[str]) -> list[str]:
 
     stem = PorterStemmer().stem
     return [stem(word, to_lowercase=False) if len(word) > 3 else word for word in words]
-
-
-def _cased(texts: Sequence[str], lower: bool) -> Sequence[str]:
-    return list(map(str.lower, texts)) if lower else texts
 
 
 def _from_sacrebleu(name: str) -> Callable[[str], str]:
@@ -77,46 +68,57 @@ def _characters(texts: Sequence[str]) -> TokenisedTexts:
     return TokenisedTexts(tokens, np.append(0, ends + 1), [])
 
 
-def _spaced(words: Sequence[str]) -> list[str]:
-    """With plain spaces for tabs, line ends and the like, none of which is printable."""
-    return [word if word.isprintable() else " ".join(word.split()) for word in words]
-
-
-def _rouge_words(words: Sequence[str]) -> list[str]:
+def _rouge(texts: Sequence[str], lower: bool, lines: bool) -> TokenisedTexts:
     """rouge-score's tokens, which are runs of ASCII letters and digits."""
-    return _NOT_ALPHANUMERIC.sub(" ", "\n".join([*_spaced(words), ""])).split("\n")[:-1]
+    if lower:  # outside ASCII, only these two have a lower case inside it
+        texts = [text.lower() if "\u0130" in text or "\u212a" in text else text for text in texts]
+    kept = (ascii_letters + digits + "\n" * lines).encode() + ENDING
+    table = bytes(byte if byte in kept else ord(" ") for byte in range(256))
+    return split_bytes(encoded(texts).translate(table.lower() if lower else table), ENDING, lines)
 
 
-def _chrf_words(words: Sequence[str]) -> list[str]:
+def _word_by_word(texts: Sequence[str], rule: Callable[[str], str], lower: bool) -> TokenisedTexts:
+    """For a rule that never looks past a space. It gets each distinct word once, all in one string.
+
+    There a space follows each word, and any other white space parts tokens. A rule adds tabs.
+    """
+    whole = split(texts)
+    words = " ".join([*whole.vocabulary, ""])
+    words = _WIDE_SPACE.sub("\t", rule(words.lower() if lower else words))
+    return whole.replaced(split_bytes(words.encode("utf-8", "surrogatepass").translate(_SEPARATORS), ENDING))
+
+
+def _chrf_words(words: str) -> str:
     """The words of chrF++, which parts one punctuation mark from a word's end, or else from its start."""
-    return [" ".join(map(_part_mark, word.split())) for word in words]
+    return re.sub(r"\S\S+", _part_mark, words)
 
 
-def _part_mark(word: str) -> str:
+def _part_mark(found: re.Match[str]) -> str:
+    word = found[0]
     if word[-1] in punctuation:
-        return f"{word[:-1]} {word[-1]}"
-    return f"{word[0]} {word[1:]}" if word[0] in punctuation else word
+        return f"{word[:-1]}\t{word[-1]}"
+    return f"{word[0]}\t{word[1:]}" if word[0] in punctuation else word
 
 
-def _mteval_words(words: Sequence[str]) -> list[str]:
+def _mteval(words: str) -> str:
     """The "13a" rules of mteval-v13a.pl, as in sacrebleu."""
-    # No rule looks past a space, so all the words go through each rule as the lines of one string.
-    lines = "\n".join([*_spaced([word.replace("-\n", "") for word in words]), ""])
-    for old, new in (_ENTITIES | _PADDED).items():
-        lines = lines.replace(old, new)
-    return _HYPHEN_AFTER_DIGIT.sub(" - ", _STOPS.sub(_pad_stops, lines)).split("\n")[:-1]
+    for old, new in (_REMOVED | _ENTITIES | _PADDED).items():
+        words = words.replace(old, new)
+    words = _STOPS_BEFORE_DIGIT.sub(_pad_stops, words)
+    for pattern, padded in _PADDED_BY_PLACE.items():
+        words = re.sub(pattern, padded, words)
+    return words
 
 
 def _pad_stops(run: re.Match[str]) -> str:
-    """Periods and commas stand alone, but for `3.5`.
+    """Before a digit, periods and commas stand alone too, but for `3.5`.
 
-    The script's rule takes two characters at a time, so before a digit it also passes over every other stop of a run.
+    The script's rule takes two characters at a time, so it also passes over every other stop of a run.
     """
-    lines, stops = run.string, run[0]
-    if lines[run.end()] in _DIGITS and (lines[run.start() - 1] in _DIGITS) == len(stops) % 2:
-        return stops if len(stops) == 1 else f" {' '.join(stops)}"
-    return f" {' '.join(stops)} "
+    stops = "\t".join(run[0])
+    if (run.string[run.start() - 1] in digits) == len(run[0]) % 2:
+        return stops if len(stops) == 1 else f"\t{stops}"
+    return f"\t{stops}\t"
 
 
-#: The tokenisers that need see each distinct word only once.
-_WORD_RULES = {"none": _spaced, "13a": _mteval_words, "rouge": _rouge_words, "chrf-words": _chrf_words}
+_WORD_RULES: dict[str, Callable[[str], str]] = {"none": str, "13a": _mteval, "chrf-words": _chrf_words}

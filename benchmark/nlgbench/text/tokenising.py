@@ -55,8 +55,5 @@ class Tokenising:
     def __call__(self, texts: Sequence[str]) -> TokenisedTexts:
         from nlgbench.text import tokenisers
 
-        def tokeniser(texts: Sequence[str]) -> TokenisedTexts:
-            tokenised = tokenisers.named(self.name, self.lower)(texts)
-            return tokenised.rewritten(tokenisers.porter_stems) if self.stem else tokenised
-
-        return tokenisers.line_by_line(tokeniser, texts) if self.lines else tokeniser(texts)
+        tokenised = tokenisers.tokenise(texts, self.name, self.lower, self.lines)
+        return tokenised.respelt(tokenisers.porter_stems(tokenised.vocabulary)) if self.stem else tokenised

@@ -4,6 +4,7 @@ import math
 import random
 from collections import Counter
 from itertools import product, zip_longest
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -62,6 +63,13 @@ def assert_equals_rouge_score(build, outputs, references, stem):
         metric = build(name + "_stem" * stem, references, tokeniser="rouge")
         found = metric.score(metric.counts(outputs))
         assert found == pytest.approx([100 * scores[theirs].fmeasure for scores in expected], abs=1e-9), name
+
+
+def test_rouge_lsum_with_another_tokeniser_equals_rouge_score_with_it(build, messy):
+    scorer = RougeScorer(["rougeLsum"], tokenizer=SimpleNamespace(tokenize=lambda text: text.lower().split()))
+    expected = [100 * scorer.score_multi(own, text)["rougeLsum"].fmeasure for text, own in zip(*messy, strict=True)]
+    metric = build("rouge_lsum", messy[1], tokeniser="none")
+    assert metric.score(metric.counts(messy[0])) == pytest.approx(expected, abs=1e-9)
 
 
 def test_each_items_rouge_equals_rouge_score(build, messy):

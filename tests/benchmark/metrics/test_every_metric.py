@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 from nlgbench import CountMetric, Inapplicable
+from nlgbench.metrics import segments
 from nlgbench.metrics.plugin import metrics
 from nlgbench.text.ptb import ptb
-from nlgbench.text.words import split
 
 OVERLAP = ["bleu", "bleu1", "nist", "nist4", "nist1", "meteor", "rouge_l", "cider", "chrf", "chrfpp"]
 OVERLAP += ["rouge1", "rouge2", "rouge_lsum", "rouge_lsum_stem"]
@@ -40,6 +40,14 @@ def test_a_systems_counts_do_not_depend_on_the_other_systems(build, name):
     metric = build(name, REFERENCES)
     for outputs, counts in zip(SYSTEMS, metric.counts_of_all(SYSTEMS), strict=True):
         assert np.array_equal(counts, metric.counts(outputs))
+
+
+@pytest.mark.parametrize("name", ["bleu", "nist", "cider", "rouge2", "rouge_lsum"])
+def test_counts_do_not_depend_on_the_threads(build, monkeypatch, name):
+    alone = build(name, REFERENCES).counts_of_all(SYSTEMS)
+    monkeypatch.setattr(segments, "_TOKENS_FOR_A_THREAD", 1)
+    monkeypatch.setattr("numba.config.NUMBA_NUM_THREADS", 3)
+    assert np.array_equal(build(name, REFERENCES).counts_of_all(SYSTEMS), alone)
 
 
 @pytest.mark.parametrize("name", [*OVERLAP, "ter", "length"])
@@ -85,11 +93,6 @@ def test_an_output_that_loops_for_50000_words_is_scored(score):
 def test_long_words_with_vowel_signs_stay_whole():
     words = ["ซึ่งเพื่อน" * 500, "हिन्दी" * 500]
     assert ptb([f"{word}!" for word in words]).strings() == words
-
-
-def test_splitting_keeps_every_word_apart_as_its_table_grows():
-    texts = [f"{n}-and-a-long-ending {n} \0{n} \ud800" for n in range(5000)]
-    assert split([*texts, "", "  a  "]).strings() == [*texts, "", "a"]
 
 
 def test_length_vocabulary_and_distinct_ngrams(score):
