@@ -1,11 +1,13 @@
 """Boards from plain numbers: a system is a list of seeds, and a seed is a number for each item."""
 
+from dataclasses import replace
+
 import numpy as np
 from markdown_it import MarkdownIt
 
 from nlgbench import Input, MeanMetric, TestSet
 from nlgbench.api.board import Entrant
-from nlgbench.statistics import Measured, compare
+from nlgbench.statistics import Clusters, Measured, Scorer, compare, compare_sums
 
 HOSTILE = [
     "a|b",
@@ -18,6 +20,9 @@ HOSTILE = [
     "\\end{x} {{y}}",
     '"a", <!-- &amp;',
 ]
+TRIALS = 2000
+#: Trials on one board, each as a metric of its own. Every board has other resamples.
+BATCH = 100
 
 
 def metric(items, name="mean", base=MeanMetric, **attributes):
@@ -37,6 +42,24 @@ def board_of(systems, clusters=None, controls=(), attributes=None, **options):
     ]
     clusters = [str(cluster) for cluster in (range(items) if clusters is None else clusters)]
     return compare([metric(items, **attributes or {})], rows, clusters, primary="mean", **options)
+
+
+def trial_board(metric, systems, clusters, seed):
+    """A board whose columns are trials of one metric. A system has an array (trials, seeds, items, counts)."""
+    scorer, grouped = Scorer.of(metric), Clusters(list(clusters))
+    scorers = [replace(scorer, column=replace(scorer.column, name=str(trial))) for trial in range(BATCH)]
+    rows = [
+        Measured(Entrant(name), {str(trial): seeds for trial, seeds in enumerate(trials)}).summed(grouped)
+        for name, trials in systems.items()
+    ]
+    return compare_sums(scorers, rows, grouped.sizes, references_per_item=1, primary="0", seed=seed)
+
+
+def fired(p_values):
+    assert len(p_values) == TRIALS
+    rate = np.mean(np.less(p_values, 0.05))
+    print(f"fired in {rate:.2%}")
+    return rate
 
 
 def shown_text(markdown):

@@ -19,6 +19,9 @@ Indices = NDArray[np.intp]
 _MOST_UNDEFINED = 0.025
 #: A difference this small beside the scores is rounding, as between a score and the mean of three copies of it.
 _ROUNDING = 1e-12
+#: Where seeds agree better than their noise on single items predicts, up to this share of that noise is taken off.
+#: With none, the variance is too large on average, and a 5% test on three equally good seeds fires 3% of the time.
+_MOST_TAKEN_OFF = 0.15
 #: Resampled differences handled at once: few enough to stay in the processor's cache.
 _BLOCK = 1 << 15
 
@@ -58,23 +61,28 @@ class Tests:
 def t_tests(estimates: Sequence[Estimate], a: Indices, b: Indices, clusters: float) -> Tests:
     """Test each `estimates[a] − estimates[b]`, leaving out those whose variance cannot be estimated.
 
-    `clusters` is n, the effective number of clusters. The variance is the resamples', times n/(n − 1), plus for each
-    system what the variance of its mean over seeds adds to that.
+    `clusters` is n, the effective number of clusters. The variance is the resamples', times n/(n − 1), plus that of
+    each system's mean over its seeds, less the noise that is in both.
     """
     widening = clusters / (clusters - 1) if clusters > 1 else np.nan
     scores = np.array([estimate.by_seed.mean() for estimate in estimates])
     rounding = _ROUNDING * np.maximum(np.abs(scores[a]), np.abs(scores[b]))
     value = np.where(np.abs(scores[a] - scores[b]) <= rounding, 0.0, scores[a] - scores[b])
     resampled, above = _resampled(np.array([estimate.draws.mean(axis=0) for estimate in estimates]), a, b, rounding)
-    resampled = np.where(resampled <= rounding**2, 0.0, resampled * widening)
 
-    seeds = np.array([_between_seeds(estimate, widening) for estimate in estimates])
-    seed_freedom = np.array([max(1, len(estimate.by_seed) - 1) for estimate in estimates])
-    between_seeds = np.where(seeds[a] + seeds[b] <= rounding**2, 0.0, seeds[a] + seeds[b])
+    of_seeds, shared = np.array([_seed_variances(estimate) for estimate in estimates]).T
+    seeds = np.array([len(estimate.by_seed) for estimate in estimates])
+    counted_twice = (shared[a] + shared[b]) * widening
+    excess = of_seeds[a] + of_seeds[b] - counted_twice
+    between_seeds = np.where(excess <= rounding**2, 0.0, excess)
+    resampled = resampled * widening
+    resampled += np.clip(excess, -_MOST_TAKEN_OFF * np.minimum(counted_twice, resampled), 0)
+    resampled = np.where(resampled <= rounding**2, 0.0, resampled)
     variance = resampled + between_seeds
     with np.errstate(all="ignore"):
-        squares = resampled**2 / (clusters - 1) + seeds[a] ** 2 / seed_freedom[a] + seeds[b] ** 2 / seed_freedom[b]
-        freedom = np.where(between_seeds > 0, variance**2 / squares, clusters - 1)  # Welch and Satterthwaite
+        seed_freedom = _welch(of_seeds[a], of_seeds[b], seeds[a] - 1, seeds[b] - 1)
+        squares = resampled**2 / (clusters - 1) + (of_seeds[a] + of_seeds[b]) ** 2 / seed_freedom
+        freedom = np.where(between_seeds > 0, np.maximum(variance**2 / squares, 1), clusters - 1)  # Satterthwaite
         p = np.where(variance > 0, 2 * stdtr(freedom, -np.abs(value) / np.sqrt(variance)), value == 0)
     margin = t_quantile(freedom, 1 - LEVEL / 2) * np.sqrt(variance)
     return Tests(a, b, value, margin, p, above, resampled, between_seeds, freedom).select(np.isfinite(value + margin))
@@ -134,16 +142,25 @@ def _resampled(draws: Array, a: Indices, b: Indices, rounding: Array) -> tuple[A
     return variance, above
 
 
-def _between_seeds(estimate: Estimate, widening: float) -> float:
-    """The variance of the mean over seeds, less the part that the resamples hold already.
+def _welch(first: Array, second: Array, first_freedom: Indices, second_freedom: Indices) -> Array:
+    """The degrees of freedom of a sum of two variances, as Welch (1947) has them.
+
+    The more usual formula gives too few for three seeds against three: a 5% test then fires under 3.5% of the time.
+    """
+    freedom = (first + second) ** 2 / (first**2 / (first_freedom + 2) + second**2 / (second_freedom + 2)) - 2
+    return np.minimum(freedom, first_freedom + second_freedom)
+
+
+def _seed_variances(estimate: Estimate) -> tuple[float, float]:
+    """The variance of the mean over seeds, and the part of it that the resamples hold too.
 
     Seeds differ by luck on single items, sampling included, even where training gives equally good models. That luck
     shows in how the gaps between the seeds vary from resample to resample.
     """
     seeds = len(estimate.by_seed)
     if seeds == 1:
-        return 0.0
+        return 0.0, 0.0
     gaps = estimate.draws - estimate.draws.mean(axis=0)
     gaps = gaps[:, ~np.isnan(gaps[0])]
-    luck = widening * gaps.var(axis=1, ddof=1).sum() / (seeds - 1) if gaps.shape[1] > 1 else np.nan
-    return float(np.maximum(estimate.by_seed.var(ddof=1) - luck, 0)) / seeds
+    luck = gaps.var(axis=1, ddof=1).sum() / (seeds - 1) if gaps.shape[1] > 1 else np.nan
+    return estimate.by_seed.var(ddof=1) / seeds, luck / seeds

@@ -7,12 +7,14 @@ import subprocess
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from made_boards import HOSTILE, board_of, counts, metric, shown_text
 
 from nlgbench import BenchError, Table
 from nlgbench.api.board import Absent, Entrant
 from nlgbench.formats import FORMATS, board_from_dict, board_to_dict, render, render_table
+from nlgbench.formats.layout import lead_grid
 from nlgbench.formats.wording import duration, magnitude, p_value, verdict
 from nlgbench.statistics import Measured, compare
 
@@ -191,6 +193,83 @@ WAVE = np.resize([1.0, -1.0], 40)
 )
 def test_the_verdict_says_whether_the_lead_is_real(systems, clusters, expected):
     assert expected in verdict(board_of(systems, clusters))
+
+
+def test_bold_goes_to_the_best_score_alone_and_disagreeing_seeds_are_flagged():
+    board = board_of({"steady": [45 + WAVE] * 3, "erratic": np.array([[38], [45], [45.7]]) + WAVE, "poor": 20 - WAVE})
+    assert board.systems["erratic"]["mean"].rank[0] == 1
+    markdown, latex = render([board], "markdown"), render([board], "latex")
+    assert re.findall(r"\*\*([\d.]+)\*\*", markdown) == re.findall(r"textbf\{(.*?)\}", latex) == ["45.00"]
+    assert "The seeds disagree widely for erratic (mean from 38.00 to 45.70)." in markdown
+    assert re.search(r"\| erratic .*‡", markdown) and re.search(r"erratic .*\\ddagger", latex)
+
+
+def test_a_cut_interval_shows_its_longer_side_and_the_legend_says_so():
+    board = board_of({"a": [100.0] * 29 + [40]}, attributes={"bounds": (0, 100)})
+    text = render([board], "markdown")
+    assert f"±{98 - board.systems['a']['mean'].low:.2f}" in text and "ends at the bounds" in text
+
+
+@pytest.fixture(scope="module")
+def test_sets():
+    """Four test sets and dev. `late` has outputs for `test` alone."""
+    metrics = [metric(40, "meteor", label="METEOR"), metric(40, "bleu"), metric(40, "gain", label="Gain", chance=0)]
+    boards = []
+    for place, test_set in enumerate(["test", "test-low", "test-medium", "test-high", "dev"]):
+        levels = {"reader": 20 - place, "blind": 10 - place} | ({} if place else {"late": 5})
+        rows = [
+            Measured(Entrant(name), {each.name: counts(level + 100 * n + WAVE) for n, each in enumerate(metrics)})
+            for name, level in levels.items()
+        ]
+        clusters = list(map(str, range(40)))
+        boards.append(compare(metrics, rows, clusters, primary="meteor", dataset="books", test_set=test_set))
+    return boards
+
+
+def test_the_lead_table_has_the_primary_metric_on_each_test_set_and_the_metrics_with_a_chance(test_sets):
+    grid = lead_grid(test_sets)
+    assert grid.header == ["System", "Rank", "METEOR ↑", "METEOR low ↑", "METEOR medium ↑", "METEOR high ↑", "Gain ↑"]
+    assert [[name, rank, *(cell.value for cell in cells)] for name, rank, *cells in grid.rows] == [
+        ["reader", "1", 20, 19, 18, 17, 220],
+        ["blind", "2", 10, 9, 8, 7, 210],
+        ["late", "3", 5, None, None, None, 205],
+    ]
+    assert lead_grid([test_sets[0], test_sets[-1]]) is lead_grid(test_sets[1:]) is None
+
+
+@pytest.mark.parametrize("format", ["table", "markdown", "latex"])
+def test_each_dataset_starts_with_its_lead_table(test_sets, format):
+    text = render([*test_sets, *(replace(board, dataset="films") for board in test_sets)], format)
+    parts = ["books at a glance", "METEOR medium", "books / test", "books / dev", "films at a glance", "films / test"]
+    assert sorted(parts, key=text.index) == parts
+
+
+def test_a_board_gives_records_for_pandas_and_shows_in_a_notebook():
+    board = board_of({"a": [5 + WAVE, 7 + WAVE], "b": -WAVE})
+    board.entrants[0] = replace(board.entrants[0], seeds=(1, 3))
+    scores = pd.DataFrame(board.scores()).set_index("system")
+    assert scores.loc["a", ["score", "seed_1", "seed_3"]].tolist() == [6, 5, 7]
+    assert pd.DataFrame(board.comparisons()).loc[0, ["a", "b", "difference"]].tolist() == ["a", "b", 6]
+    pd.testing.assert_frame_equal(
+        pd.read_csv(io.StringIO(render([board], "csv")), index_col="system")[["seed_3"]], scores[["seed_3"]]
+    )
+    assert json.loads(render([board], "json"))["boards"][0]["systems"]["a"]["mean"]["seed_scores"] == [5, 7]
+    assert board._repr_markdown_() == render([board], "markdown")
+
+
+def test_a_board_that_the_first_release_stored_still_opens():
+    stored = json.loads("""{"dataset": "d", "test_set": "test", "signature": "", "items": 20, "clusters": 20,
+        "cluster_name": "items", "references_per_item": 1, "primary": "bleu", "baseline": null, "pairs": [],
+        "columns": [{"name": "bleu", "label": "BLEU", "direction": "higher", "decimals": 2, "signature": "",
+            "chance": null}],
+        "entrants": [{"name": "a", "role": "system", "seeds": [1], "submitted": false, "pretrained": false,
+            "parameters": 10, "train_seconds": 2, "note": ""}],
+        "systems": {"a": {"bleu": {"score": 5, "low": 4, "high": 6, "rank": [1, 1], "beats_baseline": false,
+            "beats_all": false, "p_chance": null}}},
+        "swap": [{"system": "a", "metric": "bleu", "drop": 2, "low": 1, "high": 3, "p": 0.001}],
+        "notes": [], "synthetic": false, "absent": [], "tables": []}""")
+    text = render([board_from_dict(stored)], "table")
+    assert "5.00 ±1.00" in text and "2.00 ±1.00*" in text
 
 
 def test_numbers_in_words():

@@ -39,11 +39,30 @@ def test_a_mean_gets_the_textbook_paired_t_test_and_interval(noise):
 
 def test_seeds_alone_give_welchs_test():
     a, b = [3.0, 4.5, 5.1], [1.0, 1.4, 2.0, 2.2]
-    board = board_of({"a": np.outer(a, np.ones(30)), "b": np.outer(b, np.ones(30))})
-    expected = stats.ttest_ind(a, b, equal_var=False)
-    assert cell(board, "a").score == pytest.approx(4.2)
-    assert board.pairs[0].p == pytest.approx(expected.pvalue)
-    assert (board.pairs[0].low, board.pairs[0].high) == pytest.approx(expected.confidence_interval())
+    (pair,) = board_of({"a": np.outer(a, np.ones(30)), "b": np.outer(b, np.ones(30))}).pairs
+    # The means' variances are 0.39 and 0.0758, so Welch's degrees of freedom are 0.4658² / (0.39²/4 + 0.0758²/5) − 2.
+    statistic, freedom = stats.ttest_ind(a, b, equal_var=False).statistic, 3.53926
+    assert pair.difference == pytest.approx(2.55)
+    assert pair.p == pytest.approx(2 * stats.t.sf(statistic, freedom), rel=1e-4)
+    assert pair.high == pytest.approx(2.55 + stats.t.ppf(0.975, freedom) * 2.55 / statistic, rel=1e-4)
+
+
+def test_one_systems_seeds_alone_give_the_textbook_interval():
+    seeds = [3.0, 4.5, 5.1]
+    found = cell(board_of({"a": np.outer(seeds, np.ones(30))}, attributes={"bounds": (-99, 99)}), "a")
+    assert (found.low, found.high) == pytest.approx(stats.ttest_1samp(seeds, 0).confidence_interval())
+    assert found.seed_scores == pytest.approx(seeds)
+
+
+def test_seeds_that_differ_only_by_luck_on_items_are_not_counted_twice(noise):
+    # Five equally good seeds on 200 items are 1,000 independent numbers. Counting twice would widen this by 41%.
+    margins = [cell(board_of({"a": noise((5, 200))}, resamples=200), "a").margin for _ in range(40)]
+    assert np.median(margins) == pytest.approx(1.96 / 1000**0.5, rel=0.1)
+
+
+def test_only_a_row_whose_seeds_disagree_is_flagged(noise):
+    board = board_of({"steady": noise((3, 50)) + 3 * noise(50), "erratic": noise((3, 50)) + np.array([[0], [0], [9]])})
+    assert [name for name in board.systems if cell(board, name).seeds_disagree] == ["erratic"]
 
 
 def test_copies_of_an_item_in_its_cluster_add_no_evidence(noise):
@@ -199,6 +218,35 @@ def test_the_swap_drop_is_paired_with_the_same_seeds(noise):
 def test_a_rate_has_no_interval_below_zero():
     found = cell(board_of({"a": [1.0] + [0.0] * 29}), "a")
     assert found.low == 0 and found.high > 2 * found.score
+
+
+def test_intervals_end_at_a_metrics_bounds():
+    seeds = np.outer([1.0, 99.0], np.ones(30))
+    board = board_of({"nearly": [100.0] * 29 + [40], "wild": seeds}, attributes={"bounds": (0, 100)})
+    nearly, wild = cell(board, "nearly"), cell(board, "wild")
+    assert nearly.high == 100 and nearly.margin == 98 - nearly.low > 2
+    assert (wild.low, wild.high, board.pairs[0].low, board.pairs[0].high) == (0, 100, -100, 100)
+
+
+def test_a_gap_in_one_rows_resamples_leaves_its_interval_near_that_of_its_items(noise):
+    values = noise(40)
+    partial = counts(values)[0]
+    partial[4:] = 0  # none of the four is drawn in 1.5% of the resamples
+    rows = [Measured(Entrant("few"), {"mean": [partial]}), Measured(Entrant("all"), {"mean": counts(values)})]
+    board = compare([metric(40)], rows, list(map(str, range(40))), primary="mean")
+    assert cell(board, "few").margin == pytest.approx(2.02 * values[:4].std() / 2, rel=0.25)
+    assert cell(board, "all").margin == pytest.approx(cell(board_of({"all": values}), "all").margin)
+
+
+def test_tests_against_chance_and_swap_drops_are_corrected_over_the_ranked_systems(noise):
+    rows = [
+        Measured(Entrant(name, role), {"mean": counts(noise(30) + 0.4)}, {"mean": counts(noise(30))})
+        for name, role in (("a", "system"), ("b", "system"), ("c", "system"), ("z", "control"))
+    ]
+    board = compare([metric(30, chance=0)], rows, list(map(str, range(30))), primary="mean")
+    cells = [cell(board, name) for name in board.systems]
+    assert [c.p_chance_holm for c in cells] == [*holm([c.p_chance for c in cells[:3]]), cells[3].p_chance]
+    assert [drop.p_holm for drop in board.swap] == [*holm([drop.p for drop in board.swap[:3]]), board.swap[3].p]
 
 
 def test_undefined_missing_and_corpus_scores_leave_the_rest_alone(noise):
