@@ -27,7 +27,7 @@ def reading_notes(source: Source) -> Iterator[str]:
     if source.incomplete:
         yield (
             f"{name}: {len(source.incomplete):,} of the rows lack an input or a reference, and were dropped. "
-            f"The first is on line {source.incomplete[0]}."
+            f"The first is on {source.incomplete[0]}."
         )
     if source.columns.id:
         inputs = [tuple(each.input.fields.items()) for examples in source.splits.values() for each in examples]

@@ -1,13 +1,14 @@
 """From a table's rows to items."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from nlgbench import BenchError, Example, Input, Progress, fingerprint
-from nlgbench.tables import Column, Row, open_table
+from nlgbench.tables import Column, TableRow, open_table
 from nlgbench_tasks.pairs.columns import Columns, find_columns
 from nlgbench_tasks.pairs.options import Options
 
@@ -18,6 +19,7 @@ _SPLITS = {
     **dict.fromkeys(("dev", "development", "val", "valid", "validation"), "dev"),
     **dict.fromkeys(("test", "testing"), "test"),
 }
+_OBJECT = re.compile(r'\{"[^"]*": .*\}')  # as the reader spells one out
 
 
 @dataclass(frozen=True)
@@ -28,8 +30,8 @@ class Source:
     columns: Columns
     splits: Splits
     rows: int
-    #: The lines of the rows that lack an input or a reference.
-    incomplete: list[int]
+    #: Where each row stands that lacks an input or a reference, such as `line 7`.
+    incomplete: list[str]
 
 
 def tidy(text: str) -> str:
@@ -38,8 +40,9 @@ def tidy(text: str) -> str:
 
 
 def as_input(text: str, fields: Mapping[str, str], id: str = "") -> Input:
-    """Without an id of its own, an input gets one from what it holds, which is the same in every file."""
-    return Input(id or fingerprint(text, fields), text, {"input": text, **fields})
+    """Without an id of its own, an input gets one from what it holds, however its accents are encoded."""
+    fields = {name: unicodedata.normalize("NFC", value) for name, value in {"input": text, **fields}.items()}
+    return Input(id or fingerprint(fields), fields["input"], fields)
 
 
 def read(path: Path, split: str, options: Options, progress: Progress) -> Source:
@@ -47,11 +50,12 @@ def read(path: Path, split: str, options: Options, progress: Progress) -> Source
     columns = find_columns(path, options, with_splits=split == "train" and not options.test)
     items: dict[str, dict[str, tuple[Input, list[str]]]] = defaultdict(dict)
     rows, incomplete = 0, []
-    for row in open_table(path, [Column(name, given=name) for name in columns.used], encoding=options.encoding):
+    wanted = [Column(name, given=name, required=False) for name in columns.used]  # a row may end before its last cells
+    for row in open_table(path, wanted, encoding=options.encoding):
         progress(rows := rows + 1, None, f"reading {path.name}")
         references = _references(row, columns)
         if not references or not any(tidy(row[name]) for name in columns.inputs):
-            incomplete.append(row.line)
+            incomplete.append(f"{row.unit} {row.line}")
             continue
         input = _input(row, columns)
         first, texts = items[_split(row, columns) or split].setdefault(input.id, (input, []))
@@ -65,7 +69,7 @@ def read(path: Path, split: str, options: Options, progress: Progress) -> Source
         raise BenchError(f"{path} has no rows under its header.")
     if len(incomplete) > rows / 10:
         raise BenchError(
-            f"{path}: {len(incomplete):,} of the {rows:,} rows lack an input or a reference, the first on line "
+            f"{path}: {len(incomplete):,} of the {rows:,} rows lack an input or a reference, the first on "
             f"{incomplete[0]}.\nFill them in or remove them, or name other columns with --input-column and "
             "--reference-column."
         )
@@ -79,7 +83,7 @@ def name_of_test_set(name: str) -> str:
     return "-".join(words if words[:1] == ["test"] else ["test", *words])
 
 
-def _input(row: Row, columns: Columns) -> Input:
+def _input(row: TableRow, columns: Columns) -> Input:
     parts = {name: tidy(row[name]) for name in columns.inputs}
     labelled = "\n".join(f"{name}: {part}" for name, part in parts.items() if part)
     fields = {typed: tidy(row[name]) for typed, name in columns.fields.items()}
@@ -91,13 +95,15 @@ def _input(row: Row, columns: Columns) -> Input:
     return as_input(text, fields, row[columns.id] if columns.id else "")
 
 
-def _references(row: Row, columns: Columns) -> list[str]:
+def _references(row: TableRow, columns: Columns) -> list[str]:
     """A row's references, each once: a column of lists often repeats the one in another column."""
-    texts = (tidy(text) for name in columns.references for text in row.texts(name))
+    texts = [tidy(text) for name in columns.references for text in row.texts(name)]
+    if any(map(_OBJECT.fullmatch, texts)):
+        raise BenchError(f"{row.place}: the references must be a text or a list of texts, not an object.")
     return list(dict.fromkeys(filter(None, texts)))
 
 
-def _split(row: Row, columns: Columns) -> str | None:
+def _split(row: TableRow, columns: Columns) -> str | None:
     if not columns.split:
         return None
     cell = row[columns.split].lower()

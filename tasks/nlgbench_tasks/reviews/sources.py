@@ -1,6 +1,7 @@
 """The columns of a catalogue, under their usual names."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -27,15 +28,18 @@ def read(
         "description", _DESCRIPTIONS, flag="--description-column", given=options.description_column, ranked=False
     )
 
-    reviews_encoding = options.reviews_encoding or options.encoding
-    products_encoding = (options.products_encoding or options.encoding) if products else reviews_encoding
-    review_sheet = open_table(reviews, [product, rating, text], encoding=reviews_encoding)
+    open_reviews = _opener(reviews, options.reviews_encoding or options.encoding, "--reviews-encoding")
+    open_products = open_reviews
+    if products:
+        open_products = _opener(products, options.products_encoding or options.encoding, "--products-encoding")
+
+    review_sheet = open_reviews([product, rating, text])
     # The name that the reviews use is the likeliest for the products. Only among products does a bare `id` mean one.
     same = review_sheet.header[review_sheet.found[product.name]]
     names = [name for name in (product.name, *_IDS, "id", "key", *_NAMES) if name != same]
     key = Column(same, names, flag="--products-id-column", given=options.products_id_column)
     try:
-        product_sheet = open_table(products or reviews, [key, description], encoding=products_encoding)
+        product_sheet = open_products([key, description])
     except NoHeader as error:
         if products:
             raise
@@ -44,6 +48,10 @@ def read(
     described = _rows(product_sheet, [key, description], progress)
     reviewed = _rows(review_sheet, [product, rating, text], progress)
     return described if products else _distinct(described), reviewed
+
+
+def _opener(path: Path, encoding: str, flag: str) -> Callable[[list[Column]], Sheet]:
+    return partial(open_table, path, encoding=encoding, encoding_flag=flag)
 
 
 def _rows(sheet: Sheet, columns: list[Column], progress: Progress) -> Iterator:

@@ -57,6 +57,12 @@ def test_references_may_stand_in_rows_in_columns_or_in_a_list(table, tmp_path):
     assert alone(table("numbered.csv", "Input,Ref 1,Ref 2", wide)) == rows
     assert alone(table("named.csv", "q,Ann,Bo", wide), input_column=("q",), reference_column=("ann", "Bo")) == rows
     assert alone(tmp_path / "lists.jsonl") == rows
+    assert alone(table("pandas.csv", "input,references", [line.values() for line in lines])) == rows
+
+
+def test_an_input_is_one_item_however_its_accents_are_encoded(table):
+    [item] = alone(table("t.csv", "input,reference", [("caf\u00e9", "x"), ("cafe\u0301", "y")]))
+    assert item.references == ("x", "y")
 
 
 def test_only_the_columns_that_are_named_reach_systems(table):
@@ -134,6 +140,7 @@ def test_a_few_incomplete_rows_are_dropped_and_reported(table):
     [
         ("input,reference", [*numbered(0, 8), ("", "r")], {}, "1 of the 9 rows lack.*line 10"),
         ("input,reference", numbered(0, 2), {}, "cannot be held out of 2"),
+        ("input,answer", [("a", {"text": ["b"], "start": [3]})], {}, "line 2: .*not an object"),
         ("input,reference", [], {}, "has no rows"),
         ("id,input,reference", [(1, "a", "r"), (1, "b", "r")], {}, 'line 3: the id "1" stands for another input'),
         ("input,target,output", [("a", "b", "c")], {}, '"target" and "output" could each.*--reference-column'),

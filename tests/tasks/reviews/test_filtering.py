@@ -112,6 +112,10 @@ def test_each_file_has_its_own_encoding(tmp_path):
     paths = files(tmp_path, products, reviews)
     for name, encoding in {"reviews": "utf-16", "products": "cp1252"}.items():
         paths[name].write_bytes(paths[name].read_bytes().decode().encode(encoding))
+    with pytest.raises(BenchError, match="--reviews-encoding"):
+        kept_from(**paths, products_encoding="cp1252")
+    with pytest.raises(BenchError, match=r"(?s)line 2.*--products-encoding"):
+        kept_from(**paths, reviews_encoding="utf-16")
     expected = summary(keep(products, reviews, Options()))
     assert summary(kept_from(**paths, reviews_encoding="utf-16", products_encoding="cp1252")) == expected
     assert summary(kept_from(**paths, encoding="utf-16", products_encoding="cp1252")) == expected
