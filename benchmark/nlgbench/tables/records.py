@@ -46,9 +46,9 @@ def _decode(text: str) -> Any:
         return None
 
 
-def nested(cell: str) -> Any:
+def nested(cell: Any) -> Any:
     """The list or object that pandas or Python spelt out in a cell of text; else the cell itself."""
-    if not _NESTED.fullmatch(cell):
+    if not isinstance(cell, str) or not _NESTED.fullmatch(cell):
         return cell
     # numpy writes no commas between strings, which Python would then join into one.
     value = _decode(re.sub(rf"({_STRING.pattern})(\s+(?=['\"]))?", lambda m: m[1] + "," * bool(m[2]), cell))

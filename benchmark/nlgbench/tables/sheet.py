@@ -71,8 +71,7 @@ class TableRow:
 
     def texts(self, name: str) -> list[str]:
         """The texts of a cell that may be a list, also one that pandas spelt out in a CSV file."""
-        value = self.values.get(name)
-        return cell_texts(records.nested(value) if isinstance(value, str) else value)
+        return cell_texts(records.nested(self.values.get(name)))
 
     def number(self, name: str) -> float:
         """A cell as a number, or an error that names the place."""

@@ -31,11 +31,6 @@ class Cells(NamedTuple):
     def place(self, row: int) -> str:
         return f"{self.sheet.path}, {self.sheet.unit} {self.lines[row]}"
 
-    def nested(self, name: str) -> list[Any]:
-        """A column, with the lists and objects that CSV and spreadsheets can hold only as text."""
-        spelt = self.sheet.layout or suffix(self.sheet.path) in spreadsheet.SUFFIXES
-        return [records.nested(cell) if spelt and cell else cell for cell in self.columns[name]]
-
 
 def find_table(file: TextFile, columns: Sequence[Column], is_input: Callable[[str], bool]) -> Sheet | list[str]:
     """The file as a table, where its name or its contents show that it is one; else its lines.
@@ -68,7 +63,9 @@ def find_table(file: TextFile, columns: Sequence[Column], is_input: Callable[[st
             if tabs or _most([len(cells) > 1 and is_input(cells[0]) for cells in rows]):
                 numbers = [str(number + 1) for number in range(max(map(len, rows)))]
                 return delimited_sheet(file, delimited.Header(0, separator, numbers), [])
-    if kind == ".csv":
+    if kind == ".tsv":
+        return ["\t".join(cells).strip() for _, cells in delimited.split_rows(file, "\t")]
+    if kind == ".csv" and top:
         raise BenchError(
             f'{file.path} has no header with a column of {columns[0].name}s, such as "mr,{columns[0].name}". '
             "Add one; or, if it has a text on each line, end its name in .txt."

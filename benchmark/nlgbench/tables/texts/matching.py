@@ -137,7 +137,8 @@ def choose_key(table: Cells, matches: Mapping[str, Sequence[Match]], items: Item
             return best
     for name, own in matches.items():
         cells = table.texts[name]
-        if name in counting or len(set(cells)) < 2 or any(match.in_order for match in own):
+        label = len(set(cells)) < 2 and not any(len(set(items.keys.get(match.key, ()))) > 1 for match in own)
+        if name in counting or label or any(match.in_order for match in own):
             continue
         if own and any(own[0].places):
             return own[0]

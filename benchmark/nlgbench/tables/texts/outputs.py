@@ -7,9 +7,9 @@ from typing import Any
 from nlgbench.api.data import Example, Input
 from nlgbench.api.errors import BenchError
 from nlgbench.files import UTF8
-from nlgbench.tables import delimited
+from nlgbench.tables import delimited, records, spreadsheet
 from nlgbench.tables.columns import Column, folded, positions
-from nlgbench.tables.lines import TextFile
+from nlgbench.tables.lines import TextFile, suffix
 from nlgbench.tables.sheet import Sheet, column_texts, parse_number
 from nlgbench.tables.texts.layouts import ID, INPUT, Cells, find_table, whole
 from nlgbench.tables.texts.matching import Items, Match, arrange, choose_key
@@ -104,14 +104,16 @@ def _is_prose(column: Sequence[str]) -> bool:
 
 def _unwrapped(table: Cells, name: str) -> list[str]:
     """Each cell's one text, which may be wrapped as transformers' pipelines do: [{"generated_text": …}]."""
-    values = table.nested(name)
+    # CSV and spreadsheets can hold a list only as text. In JSON, a string is a text whatever it looks like.
+    untyped = table.sheet.layout or suffix(table.sheet.path) in spreadsheet.SUFFIXES
+    values = [records.nested(cell) if untyped else cell for cell in table.columns[name]]
     for row, value in enumerate(values):
         while (inner := _sole_content(value)) is not None:
             value = values[row] = inner
         if value is None or isinstance(value, list | tuple | dict | bool):
             raise BenchError(
-                f"{table.place(row)}: the output must be one text, and this is {str(value)[:60]}. "
-                'Write "" for an empty one. A text that looks like a list can be given as a string in JSON lines.'
+                f"{table.place(row)}: the output must be one text, but it is "
+                + ('missing. Write "" for an empty one.' if value is None else f"{value!s:.60}. Keep the text alone.")
             )
     return column_texts(values)
 

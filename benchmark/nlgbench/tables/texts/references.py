@@ -61,6 +61,8 @@ def _read(file: TextFile, key: str | None, items: Items, *, alone: bool) -> tupl
     layout = find_table(file, [replace(_REFERENCE, required=False), ID, INPUT], lambda _: False)
     if not isinstance(layout, list):
         return _from_table(whole(layout), key, items)
+    if any(layout) and all(isinstance(records.nested(line), list) for line in layout if line):
+        raise BenchError(f'{file.path} has a list on each line. Write JSON lines instead: {{"references": […]}}.')
     groups = [tuple(group) for filled, group in groupby(layout, bool) if filled]
     if not alone or len(groups) < 2:
         lines = list(filter(None, layout)) if alone else layout
@@ -94,11 +96,12 @@ def _from_table(table: Cells, key: str | None, items: Items) -> tuple[list[_Entr
     cells: dict[str, list[Any]] = {name: table.texts[name] for name in header if name not in names}
     cells |= {role: cells[name] for role, name in roles.items()}
     if "fields" in cells:
-        fields = table.nested("fields")
+        fields = map(records.nested, table.columns["fields"])
         cells["fields"] = [
             json.loads(json.dumps(own, default=float)) if isinstance(own, dict) else {} for own in fields
         ]
-    columns = {name: table.nested(name) for name in sorted(names, key=lambda name: not folded(name).endswith("s"))}
+    lists_first = sorted(names, key=lambda name: not folded(name).endswith("s"))
+    columns = {name: [records.nested(cell) for cell in table.columns[name]] for name in lists_first}
     entries = [
         (_references(table, row, columns), {name: column[row] for name, column in cells.items()})
         for row in range(len(table.lines))
