@@ -93,7 +93,7 @@ class Cell:
         return max(self.high - self.score, self.score - self.low)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Pair:
     """A comparison. `difference` is a − b, and `won` the share of resamples in which a is better.
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from itertools import chain
 from math import isfinite
 from types import SimpleNamespace
@@ -17,6 +18,7 @@ _SCORES = ("dataset", "test_set", "system", "role", "metric", "score", "low", "h
 _PAIRS = ("dataset", "test_set", "a", "b", "metric", "difference", "low", "high", "p", "p_holm")
 
 
+@lru_cache(maxsize=1 << 12)
 def escape(text: str) -> str:
     """Put an apostrophe before what a spreadsheet would take for a formula."""
     return f"'{text}" if _FORMULA.match(text) else text

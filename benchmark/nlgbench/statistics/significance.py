@@ -124,22 +124,27 @@ def holm(p_values: Sequence[float] | Array) -> list[float]:
 
 def _resampled(draws: Array, a: Indices, b: Indices, rounding: Array) -> tuple[Array, Array]:
     """For each `draws[a] − draws[b]`: its variance, and the share of it that is above zero, ties halved."""
-    resamples = draws.shape[1]
-    variance, above = np.empty((2, len(a)))
-    gaps, step = np.isnan(draws).any(), max(1, _BLOCK // resamples)
-    for start in range(0, len(a), step):
-        part = slice(start, start + step)
-        differences, tie = draws[a[part]] - draws[b[part]], rounding[part, None]
-        lead = np.count_nonzero(differences > tie, axis=1) - np.count_nonzero(differences < -tie, axis=1)
-        undefined = np.isnan(differences) if gaps else np.zeros((len(differences), 0), bool)
-        defined = resamples - undefined.sum(axis=1)
-        defined = np.where(defined < resamples * (1 - _MOST_UNDEFINED), np.nan, defined)
-        differences -= ((np.nansum if gaps else np.sum)(differences, axis=1) / defined)[:, None]
+    resamples, undefined = draws.shape[1], np.isnan(draws)
+    means = np.nansum(draws, axis=1) / np.maximum(resamples - _count(undefined), 1)
+    centred, gaps = draws - means[:, None], undefined.any()
+    squares, lead, defined = np.empty(len(a)), np.empty(len(a)), np.full(len(a), float(resamples))
+    lowest_win, highest_loss = (means[b] - means[a] + sign * rounding for sign in (1, -1))
+    step = max(1, _BLOCK // resamples)
+    for part in (slice(start, start + step) for start in range(0, len(a), step)):
+        differences = centred[a[part]]
+        differences -= centred[b[part]]
+        lead[part] = _count(differences > lowest_win[part, None]) - _count(differences < highest_loss[part, None])
         if gaps:
-            differences[undefined] = 0
-        variance[part] = np.einsum("ij,ij->i", differences, differences) / (defined - 1)
-        above[part] = (1 + lead / defined) / 2
-    return variance, above
+            defined[part] -= _count(np.isnan(differences))
+            differences[np.isnan(differences)] = 0
+        squares[part] = np.einsum("ij,ij->i", differences, differences)
+    defined[defined < resamples * (1 - _MOST_UNDEFINED)] = np.nan
+    return squares / (defined - 1), (1 + lead / defined) / 2
+
+
+def _count(flags: NDArray[np.bool_]) -> Indices:
+    """How many are true in each row: several times as fast as their sum."""
+    return np.bitwise_count(np.packbits(flags, axis=1)).sum(axis=1, dtype=np.intp)
 
 
 def _welch(first: Array, second: Array, first_freedom: Indices, second_freedom: Indices) -> Array:
