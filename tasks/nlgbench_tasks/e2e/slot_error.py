@@ -12,7 +12,15 @@ from nlgbench import Array, BenchError, CountMetric, Inapplicable, TestSet, hook
 from nlgbench_tasks.e2e.meaning import parse
 from nlgbench_tasks.e2e.slot_patterns import PATTERNS
 
-KINDS = ("added", "missing", "wrong", "repeated")
+#: What each kind of error counts. A slot is one fact of the input.
+_COUNTED = {
+    "added": "Facts that the text states and the input does not",
+    "missing": "Facts of the input that the text leaves out",
+    "wrong": "Facts of the input that the text states with another value",
+    "repeated": "Facts that the text states again (only low ratings, as in the challenge's script)",
+}
+KINDS = tuple(_COUNTED)
+_UNIT = "for each hundred facts in the inputs"
 
 
 class Mention(NamedTuple):
@@ -110,11 +118,11 @@ def _checker(test_set: TestSet) -> Checker:
 
 
 class SlotError(CountMetric):
-    """Errors per hundred slots of the inputs."""
-
     name = "slot_error"
     label = "Slot error"
+    description = f"Facts that are added, missing, wrong or repeated, as patterns of words find them, {_UNIT}."
     direction = "lower"
+    bounds = (0, None)
     tasks = ()
     kinds: ClassVar[Sequence[str]] = KINDS
 
@@ -138,7 +146,7 @@ class SlotError(CountMetric):
 def _part(kind: str) -> type[SlotError]:
     # Descriptive: a system that says nothing adds nothing, so only the sum can be ranked.
     attributes = {"name": f"slot_{kind}", "label": kind.capitalize(), "direction": "descriptive", "kinds": (kind,)}
-    return type(f"Slot{kind.capitalize()}", (SlotError,), attributes)
+    return type(f"Slot{kind.capitalize()}", (SlotError,), {**attributes, "description": f"{_COUNTED[kind]}, {_UNIT}."})
 
 
 @hookimpl
