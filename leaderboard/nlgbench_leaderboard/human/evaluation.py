@@ -3,48 +3,35 @@
 from __future__ import annotations
 
 import logging
-import shlex
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import nlgbench
 from nlgbench import BenchError, Items, Results, Table, unknown
-from nlgbench.files import UTF8
-from nlgbench.tables import folded
 from nlgbench_leaderboard.human import sheets
 from nlgbench_leaderboard.human.board_tables import current, human_tables, summarise
 from nlgbench_leaderboard.human.ranking import Ranking, by_criterion, rank_systems
-from nlgbench_leaderboard.human.ratings import LIKERT_POINTS, Rating, as_read, rater_name
-from nlgbench_leaderboard.human.selection import Selection, last_answers, with_raters
+from nlgbench_leaderboard.human.rating_files import (
+    Reading,
+    one_spelling,
+    read_files,
+    require_some,
+    with_raters,
+    with_texts,
+)
+from nlgbench_leaderboard.human.ratings import LIKERT_POINTS, Rating, rater_name
+from nlgbench_leaderboard.human.selection import Selection
 from nlgbench_leaderboard.human.server import RatingServer
 from nlgbench_leaderboard.human.store import Store
 from nlgbench_leaderboard.human.study import Design, Study, plan
-from nlgbench_leaderboard.human.webnlg import read_webnlg
 
 log = logging.getLogger("nlgbench")
 
 #: A file that is ranked alone is pooled with no study here, so its Likert scale may be longer.
 MOST_POINTS = 10
-
-
-@dataclass(frozen=True)
-class Reading:
-    """How to read files of ratings, where they do not say. `rater` is for rows that name none."""
-
-    scale: str | None = None
-    criteria: Sequence[str] = ()
-    rater: str | None = None
-    encoding: str = UTF8
-
-    def ratings(self, path: Path, points: int) -> list[Rating] | None:
-        """Those of a file that names its systems; None for a blind sheet."""
-        if (ratings := read_webnlg(path, self.encoding)) is not None:
-            return [r for r in ratings if not self.criteria or r.criterion in map(str.lower, self.criteria)]
-        if sheets.is_blind(path, self.encoding):
-            return None
-        return _some(sheets.read_named(path, **vars(self), points=points), path)
 
 
 def rank_files(
@@ -58,11 +45,11 @@ def rank_files(
 ) -> list[Ranking]:
     """Rank the systems in these files, with no workspace. Screens that show a system in `without` are left out."""
     reading, read = reading or Reading(), []
-    for path in _paths(files):
-        if (found := reading.ratings(path, MOST_POINTS)) is None:
+    for path, found in read_files(files, reading, MOST_POINTS):
+        if found is None:
             raise BenchError(f"{path} has no system column. If it is a sheet from export, use: bench human import")
         read += found
-    ratings = last_answers(with_raters(_some(read, files[0]), reading.rater))
+    ratings = with_raters(one_spelling(require_some(read, files[0])), reading.rater)
     selection = Selection(study, without, without_raters)
     selection.check(ratings)
     return [rank_systems(group, seed) for group in by_criterion(selection.apply(ratings))]
@@ -157,25 +144,26 @@ class Evaluation:
         without: Sequence[str] = (),
     ) -> tuple[int, int]:
         """Store the ratings in these files, or none if one is faulty. Gives the numbers read and new."""
-        reading, studies = reading or Reading(), self.store.studies().values()
-        read: dict[str, list[Rating]] = {}
-        named: dict[Path, list[Rating]] = {}
-        for path in _paths(files):
-            if (ratings := reading.ratings(path, LIKERT_POINTS)) is not None:
-                named[path] = ratings
+        reading, selection = reading or Reading(), Selection(without=without)
+        found = dict(read_files(files, reading, LIKERT_POINTS))
+        selection.check([rating for ratings in found.values() for rating in ratings or ()])
+        items, by_test_set = cache(self._items), defaultdict(list)
+        for path, ratings in found.items():
+            if ratings is None:
+                answers = sheets.read_blind(path, self.store.studies().values(), reading.rater, reading.encoding)
+                for study, rating in require_some(list(answers), path):
+                    by_test_set[study.test_set].append(rating)
             else:
-                for study, rating in _some(
-                    list(sheets.read_blind(path, studies, reading.rater, reading.encoding)), path
-                ):
-                    read.setdefault(study.test_set, []).append(rating)
-        selection = Selection(without=without)
-        selection.check([rating for ratings in named.values() for rating in ratings])
-        if named:
-            items = self._items(test_set)
-            for path, ratings in named.items():
-                read.setdefault(test_set, []).extend(self._placed(selection.apply(ratings), items, test_set, path))
-        rows = [(name, r) for name, ratings in read.items() for r in self._attributed(ratings, reading.rater, name)]
-        return len(rows), self.store.add(_some(rows, files[0]))
+                kept = selection.apply(ratings)
+                by_test_set[test_set] += with_texts(
+                    kept, items(test_set), path, dataset=self.dataset, test_set=test_set
+                )
+        rows = [
+            (name, rating)
+            for name, ratings in by_test_set.items()
+            for rating in with_raters(ratings, reading.rater, self.store.ratings(name))
+        ]
+        return len(rows), self.store.add(require_some(rows, files[0]))
 
     def rank(self, selection: Selection | None = None, results: Results | None = None) -> list[Table]:
         """The human tables of each rated test set. Given the dataset's `results`, the metrics' correlations too."""
@@ -210,39 +198,6 @@ class Evaluation:
     def _items(self, test_set: str) -> Items:
         return self._outputs.items(self._test_set(test_set))
 
-    def _attributed(self, ratings: Sequence[Rating], stand_in: str | None, test_set: str) -> list[Rating]:
-        """Ratings with no rater of their own never overwrite stored ones, which may be other people's."""
-        named = with_raters(ratings, stand_in)
-        stored = {rating.question: rating.value for rating in self.store.ratings(test_set)} if stand_in else {}
-        for read, rating in zip(ratings, named, strict=True):
-            if not read.rater and stored.get(rating.question, rating.value) != rating.value:
-                raise BenchError(
-                    f'"{stand_in}" already has other ratings of these outputs. Nothing was imported.\n'
-                    "If these are more ratings, give another --rater. If they are corrections, fill in a rater column."
-                )
-        return last_answers(named)
-
-    def _placed(self, ratings: Sequence[Rating], items: Items, test_set: str, path: Path) -> list[Rating]:
-        """Tie each rating to a text: the file's own, or else what the system's output is now."""
-        position = {as_read(example.input.id): at for at, example in enumerate(items.examples)}
-        systems = {rating.system: _on_board(rating.system, items) for rating in ratings}
-        placed = []
-        for rating in ratings:
-            if rating.item not in position:
-                raise BenchError(
-                    f'{path} rates the item "{rating.item[:100]}", which is no id in {test_set}.\n'
-                    f"List the ids with: bench export {self.dataset} {test_set}. Or choose another --test-set."
-                )
-            at, system = position[rating.item], systems[rating.system]
-            if rating.text is None and system not in items.outputs:
-                raise BenchError(
-                    f"{path}: {unknown('system on the board named', system, items.outputs)}\n"
-                    f"Submit its outputs, or leave it out with --without {shlex.quote(system)}"
-                )
-            text = as_read(items.outputs[system][at]) if rating.text is None else rating.text
-            placed.append(rating._replace(system=system, item=items.examples[at].input.id, text=text))
-        return placed
-
 
 def _implied_name(design: Design, studies: Sequence[Study]) -> str:
     """With no name, a study is begun only where none has the scale that is asked for."""
@@ -252,23 +207,6 @@ def _implied_name(design: Design, studies: Sequence[Study]) -> str:
     if len(names) > 1 and default not in names:
         raise BenchError(f"say which study with --study: {', '.join(names)}. Any other name begins a new one.")
     return names[0] if len(names) == 1 else default
-
-
-def _on_board(system: str, items: Items) -> str:
-    """The board's name for a system, which may have other capitals and punctuation than a file's."""
-    alike = [name for name in items.outputs if folded(name) == folded(system)]
-    return alike[0] if len(alike) == 1 else system
-
-
-def _paths(files: Sequence[Path | str]) -> list[Path]:
-    """Each file once, however often it is named."""
-    return list({Path(file).resolve(): Path(file) for file in files}.values())
-
-
-def _some(ratings: list, path: Path | str) -> list:
-    if not ratings:
-        raise BenchError(f"{path} holds no ratings: its answer columns are empty, or not named after the criteria.")
-    return ratings
 
 
 def _stored_outputs(dataset, *, workspace, plugins):  # type: ignore[no-untyped-def]

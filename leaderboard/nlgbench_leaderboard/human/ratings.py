@@ -50,10 +50,8 @@ class Rating(NamedTuple):
         return *self.comparison, self.system, self.item, self.text
 
 
-def checked(value: float | str, scale: Scale, place: str, points: int = LIKERT_POINTS) -> float:
+def checked(value: float, scale: Scale, place: str, points: int = LIKERT_POINTS) -> float:
     """The value, if the scale has it."""
-    if isinstance(value, str):
-        raise BenchError(f'{place}: the rating "{value[:40]}" is not a number.')
     if scale == "likert" and value not in range(1, points + 1):
         raise BenchError(f"{place}: the rating {value:g} is not a whole number from 1 to {points}.")
     if scale == "direct" and not 0 <= value <= 100:

@@ -1,14 +1,10 @@
-"""Which ratings count: one answer to each question, from the chosen study, raters and systems."""
+"""Which ratings count: those of the chosen study, raters and systems."""
 
-import logging
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from nlgbench import BenchError, unknown
 from nlgbench_leaderboard.human.ratings import Rating, rater_name
-
-log = logging.getLogger("nlgbench")
 
 
 @dataclass(frozen=True)
@@ -46,28 +42,3 @@ class Selection:
             and r.system not in self.without
             and r.comparison not in screens
         ]
-
-
-def with_raters(ratings: Iterable[Rating], stand_in: str | None) -> list[Rating]:
-    """Name the rater of ratings that have none. An output's second such rating is by `NAME #2`, so that both count."""
-    name, seen = rater_name(stand_in or ""), Counter[tuple]()
-    named = []
-    for rating in ratings:
-        if not rating.rater:
-            seen[rating.question] += 1
-            count = seen[rating.question]
-            rating = rating._replace(rater=name if count == 1 else f"{name} #{count}")
-        named.append(rating)
-    return named
-
-
-def last_answers(ratings: Sequence[Rating]) -> list[Rating]:
-    """A rater's second answer to a question replaces the first, with a warning where they differ."""
-    last = {rating.question: rating for rating in ratings}
-    if replaced := [rating for rating in ratings if rating.value != last[rating.question].value]:
-        log.warning(
-            'warning: "%s" rated an output of %s more than once, and only the last answer counts (replaced: %d). '
-            "If several people share a name, give each their own, or leave the name out and use --rater.",
-            *(replaced[0].rater, replaced[0].system, len(replaced)),
-        )
-    return list(last.values())

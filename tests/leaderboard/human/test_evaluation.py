@@ -124,7 +124,10 @@ def test_outside_ratings_count_only_for_the_text_that_they_name(lab):
     assert lab.means() == {"caribou": 2}
 
 
-@pytest.mark.parametrize(("row", "message"), [("dev0,buffalo", "no id in test"), ("test0,bufalo", 'mean "buffalo"')])
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [("dev0,buffalo", "no id in test"), ("test0,buffalo+", "--without"), ("test0,bufalo", 'mean "buffalo"')],
+)
 def test_outside_ratings_of_an_unknown_item_or_system_are_refused(lab, row, message):
     Path("o.csv").write_text(f"item,system,rater,quality\n{row},x,2\n")
     with pytest.raises(BenchError, match=message):
@@ -176,10 +179,13 @@ def test_webnlgs_files_join_the_systems_that_they_are_named_after(lab, monkeypat
     monkeypatch.setenv("BENCH_WORKSPACE", "other")
     nlgbench.prepare("toy", quiet=True)
     lab.submit("big-cat", 1)
-    answers = {"3": {"w1": {"DataCoverage": 0, "feedback": "poor"}, "w2": {"DataCoverage": 50}}, "4": {}}
-    for name in ("Big_(Cat)", "reference"):
+    answers = {
+        "3": {"w1": {"DataCoverage": 0, "feedback": "poor"}, "w2": {"DataCoverage": "50", "Fluency": None}},
+        "4": {},
+    }
+    for name in ("Big-Cat", "reference"):
         Path(f"{name}.json").write_text(json.dumps(answers))
-    files = ["Big_(Cat).json", "reference.json"]
+    files = ["Big-Cat.json", "reference.json"]
     with pytest.raises(BenchError, match="--without reference"):
         lab.evaluation.import_files(files)
     lab.evaluation.import_files(files, without=["reference"])

@@ -11,7 +11,7 @@ LONG = "item,system,rater,naturalness\ni1,a,ann,6\ni1,b,ann,2\ni2,a,ann,5\ni2,b,
 @pytest.fixture
 def means(tmp_path):
     def means(text, **reading):
-        (tmp_path / "r.csv").write_text(text)
+        (tmp_path / "r.csv").write_text(text, encoding="utf-8")
         found = rank_files([tmp_path / "r.csv"], Reading(**reading))
         return {(each.criterion, s.system): round(s.mean, 6) for each in found for s in each.systems}
 
@@ -22,6 +22,7 @@ def means(tmp_path):
     "text",
     [
         LONG,
+        LONG.replace("i2,a", "i2,A.").replace("i2,b", "i2,ｂ"),
         "Our study\n\nItem;Model;Worker ID;Naturalness\n"
         "i1;a;Ann;6,0\ni1;b;ann ;2\n;;;\ni2;a;ann;5\ni2;b;ann;3\ni3;b;ann;\n",
         "item,system,rater,criterion,score\ni1,a,x,Naturalness,6\ni1,b,x,naturalness,2\ni2,a,x,naturalness,5\n"

@@ -156,6 +156,7 @@ def test_a_correction_outlives_a_reload_and_is_saved_on_going_back(lab, serve, p
     page.click("#back")
     expect(page.locator("#status")).to_have_text("Saved")
     page.locator("[name=c0][value='6']").click()
+    assert not page.evaluate("dispatchEvent(new Event('beforeunload', { cancelable: true }))")  # it warns
     page.reload()
     expect(page.locator("#status")).to_have_text("Not saved yet")
     assert checked(page) == "63"
