@@ -40,7 +40,7 @@ class MetricColumn:
     def limits(self) -> tuple[float, float]:
         """The bounds, with infinity for one that is missing."""
         lowest, highest = self.bounds
-        return -inf if lowest is None else lowest, inf if highest is None else highest
+        return -inf if lowest is None else float(lowest), inf if highest is None else float(highest)
 
     def order(self, pair: Pair) -> tuple[str, str]:
         """The pair's better system on this metric, then its worse."""

@@ -114,6 +114,10 @@ def test_json_is_strict_and_has_the_promised_shape(board):
     assert found["tables"][0]["rows"] == [[None], [3]]
 
 
+def test_a_file_name_that_is_not_utf_8_does_not_stop_json(board):
+    assert json.loads(render([replace(board, dataset="caf\udce9.txt")], "json"))["boards"][0]["dataset"] == "caf?.txt"
+
+
 def test_a_stored_board_comes_back_equal(hostile):
     assert board_from_dict(json.loads(json.dumps(board_to_dict(hostile)))) == hostile
 
