@@ -46,8 +46,8 @@ class Presenter:
         outputs = {system: as_read(texts[at]) for system, texts in self._items.outputs.items()}
         if task.tokenised:
             return [prose(task.normalise(outputs[system])) for system in systems]
-        input = [text for _, text in task.display(example.input)]
-        truecaser = _Truecaser(input, [*example.references, *outputs.values()])
+        input = [as_read(text) for _, text in task.display(example.input)]
+        truecaser = _Truecaser(input, [*map(as_read, example.references), *outputs.values()])
         return [truecaser.restore(self._spaced(outputs[system].lower())) for system in systems]
 
     def _spaced(self, text: str) -> str:
@@ -59,28 +59,27 @@ class Presenter:
 
 
 class _Truecaser:
-    """Spells a word as the input does beside the same neighbour, or else as most of the item's texts do."""
+    """Spells a word as most of an item's texts do: beside the same neighbour if several have one, or else anywhere."""
 
     def __init__(self, input: Sequence[str], texts: Sequence[str]) -> None:
-        self._pairs: dict[tuple[str, str, str], str] = {}
-        self._votes: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        for part in map(as_read, input):
-            # A part that is no sentence is a name or a value, whose first capital is its own.
-            for before, word, after in _in_sentences(part) if _SENTENCE_END.search(part) else _neighbours(part):
-                self._pairs[before, word.lower(), ""] = self._pairs["", word.lower(), after] = word
-                if before or not after:  # "The Mill" says nothing of "the" elsewhere
-                    self._votes[word.lower()][word] += 1
+        #: A part of the input that is one word, such as "Chinese", outvotes every text.
+        self._given = {part.lower(): part for part in input if _WORD.fullmatch(part) and not part.islower()}
+        self._beside: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+        self._anywhere: defaultdict[str, Counter[str]] = defaultdict(Counter)
         #: For a word that only ever opens sentences, where only capitals after the first tell, as in NASA.
-        self._openers: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        self._opening: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        # A part of the input that is no sentence is a name or a value, whose first capital is its own.
+        voters = [list(_in_sentences(part) if _SENTENCE_END.search(part) else _neighbours(part)) for part in input]
+        voters += [list(_in_sentences(text)) for text in texts]
+        for words in voters:
+            if not "".join(word for _, word, _ in words).islower():  # a lower-cased text has no opinion
+                for before, word, after in words:
+                    self._anywhere[word.lower()][word] += 1
+                    for place in _places(before, word, after):
+                        self._beside[place][word] += 1
         for sentence in chain(*map(_SENTENCE_END.split, [*input, *texts])):
             for word in _WORD.findall(sentence)[:1]:
-                self._openers[word.lower()][word.lower() if word.istitle() else word] += 1
-        for text in texts:
-            contexts = list(_in_sentences(as_read(text)))
-            if not "".join(word for _, word, _ in contexts).islower():  # a lower-cased text has no opinion
-                for before, word, after in contexts:
-                    if not self._as_in_input(before, word, after):
-                        self._votes[word.lower()][word] += 1
+                self._opening[word.lower()][word.lower() if word.istitle() else word] += 1
 
     def restore(self, text: str) -> str:
         """`text` has capitals only where its sentences start."""
@@ -88,15 +87,18 @@ class _Truecaser:
         return _WORD.sub(lambda _: next(spellings), text)
 
     def _spelling(self, before: str, word: str, after: str) -> str:
-        votes = self._votes[word.lower()] or self._openers[word.lower()]
-        commonest = max(sorted(votes, reverse=True), key=votes.__getitem__, default=word)  # lower case wins a tie
-        spelling = self._as_in_input(before, word, after) or commonest
+        # One vote could be the system's own habit.
+        beside = [votes for place in _places(before, word, after) if (votes := self._beside[place]).total() > 1]
+        votes = sum(beside, Counter()) or self._anywhere[word.lower()] or self._opening[word.lower()]
+        spelling = max(sorted(votes, reverse=True), key=votes.__getitem__, default=word)  # lower case wins a tie
+        spelling = self._given.get(word.lower(), spelling)
         # `prose` takes every "i" for the English pronoun, which is for the votes to decide.
         return word if spelling.islower() and word != "I" else spelling
 
-    def _as_in_input(self, before: str, word: str, after: str) -> str | None:
-        lower = word.lower()
-        return (before and self._pairs.get((before, lower, ""))) or (after and self._pairs.get(("", lower, after)))
+
+def _places(before: str, word: str, after: str) -> list[tuple[str, str]]:
+    """A word with each neighbour that it has. The word itself is the one in upper case."""
+    return [pair for pair in ((before, word.upper()), (word.upper(), after)) if all(pair)]
 
 
 def _neighbours(text: str) -> Iterator[tuple[str, str, str]]:

@@ -42,6 +42,11 @@ def test_a_well_written_text_is_left_as_it_is(text):
     assert shown(items("iPhones", [text], text)) == [text]
 
 
+def test_the_inputs_spelling_of_a_longer_part_gives_way_to_the_texts():
+    text = "Ann joined NASA in Ohio."
+    assert shown(items("nasa in Ohio: Joined In 1963", [text, text], text.lower())) == [text]
+
+
 def test_outputs_that_look_the_same_are_rated_once_and_keep_their_own_text():
     found = items("x", ["It is good."], "It is good.", "it is good .")
     study = plan("s", Design(), found, ["0", "1"])
