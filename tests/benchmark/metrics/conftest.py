@@ -1,4 +1,6 @@
 import random
+import tomllib
+from pathlib import Path
 
 import pytest
 
@@ -29,6 +31,11 @@ def score(build):
         return float(metric.score(counts.sum(axis=0)) if counts.ndim else counts)
 
     return score
+
+
+@pytest.fixture
+def sample():
+    return tomllib.loads(Path(__file__).with_name("official_sample.toml").read_text(encoding="utf-8"))
 
 
 @pytest.fixture(params=range(12))

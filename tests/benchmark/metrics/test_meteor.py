@@ -1,9 +1,12 @@
 import gzip
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
-from nlgbench.metrics.meteor import paraphrases
+from nlgbench.metrics.meteor import counting, paraphrases
 from nlgbench.metrics.meteor.normalising import normalise
 from nlgbench.text.ptb import ptb
 
@@ -41,6 +44,30 @@ def test_an_item_is_scored_against_its_best_reference(score):
 )
 def test_normalising(text, tokens):
     assert normalise(ptb([text])).strings() == [tokens]
+
+
+def test_counts_are_the_same_where_an_item_is_too_large_to_align_at_once(build, sample, monkeypatch):
+    metric, systems = build("meteor", sample["references"]), [s["outputs"] for s in sample["systems"].values()]
+    whole = metric.counts_of_all(systems)
+    monkeypatch.setattr(counting, "_CANDIDATES_AT_ONCE", 12)
+    assert np.array_equal(metric.counts_of_all(systems), whole)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory from /proc")
+def test_two_texts_of_repeated_words_at_the_length_limit_take_under_a_gigabyte(score):
+    score("meteor", ["a"], [["b"]])  # compiling is not what is measured
+    script = """
+from nlgbench import TestSet
+from nlgbench.metrics.meteor.metric import Meteor
+metric = Meteor(TestSet([None], [["q " * 5000 + "x " * 5000]]))
+peak = lambda: open("/proc/self/status").read().split("VmHWM:")[1].split()[0]
+print(metric.score(metric.counts(["x " * 5000 + "q " * 5000])[0]), peak())
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    found, kilobytes = map(float, done.stdout.split())
+    assert found == formula(1, 1, 2, 10_000)
+    assert kilobytes < 1e6
+    assert "may differ from the official" in done.stderr
 
 
 class TestCompiledTable:

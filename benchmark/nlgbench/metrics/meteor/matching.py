@@ -9,6 +9,7 @@ from nlgbench.text.words import END, Numbers, Positions
 
 EXACT, STEM, SYNONYM, REFERENCE_PHRASE, OUTPUT_PHRASE = range(5)
 STAGES = 5
+ANY_REACH = 1 << 40
 
 # The columns of a candidate: where it starts and how many words it covers, on each side.
 OUTPUT_AT, OUTPUT_WORDS, REFERENCE_AT, REFERENCE_WORDS, STAGE = range(5)
@@ -73,25 +74,29 @@ def match(
     phrases: Positions,
     first_phrase: Positions,
     links: Numbers,
+    pairs: Positions,
+    reach: int,
     candidates: Positions,
     first_candidate: Positions,
 ) -> int:
-    """Write the candidates of an item's pairs, by reference and then system, and give their number.
+    """Write the candidates of these pairs of an item, which are numbered by reference and then system.
 
-    Past the end of `candidates`, they are only counted. `marks` has a zero for each word, before and after.
+    Gives their number; past the end of `candidates`, they are only counted. `marks` has a zero for each word, before
+    and after. A word's or phrase's n-th occurrence is matched only from the other text's (n - reach)-th to its
+    (n + reach)-th.
     """
     found, references = int64(0), len(starts) - 1 - systems  # a literal 0 would be compiled for separately
-    for pair in range(references * systems):
+    for number, pair in enumerate(pairs):
         text, other = pair // systems, references + pair % systems
         reference, output = tokens[starts[text] : starts[text + 1] - 1], tokens[starts[other] : starts[other + 1] - 1]
         identical = len(output) == len(reference)
         for at in range(len(output)):
             identical = identical and output[at] == reference[at]
-        found = _match_words(output, reference, identical, word_table, marks, candidates, found)
+        found = _match_words(output, reference, identical, word_table, marks, reach, candidates, found)
         if not identical:
-            found = _match_phrases(text, other, phrases, first_phrase, links, candidates, found)
-            found = _match_phrases(other, text, phrases, first_phrase, links, candidates, found)
-        first_candidate[pair + 1] = found
+            found = _match_phrases(text, other, phrases, first_phrase, links, reach, candidates, found)
+            found = _match_phrases(other, text, phrases, first_phrase, links, reach, candidates, found)
+        first_candidate[number + 1] = found
     return found
 
 
@@ -102,23 +107,28 @@ def _match_words(
     only_exact: bool,
     word_table: WordTable,
     marks: Numbers,
+    reach: int,
     candidates: Positions,
     found: int,
 ) -> int:
     _, stems, first_synonym, synonyms = word_table
     for j in range(len(reference)):
-        word = reference[j]
+        word, earlier, exacts, same_stems, synonymous = reference[j], 0, 0, 0, 0
+        for before in range(j if reach < ANY_REACH else 0):
+            earlier += reference[before] == word
         for entry in range(first_synonym[word], first_synonym[word + 1]):
             marks[synonyms[entry]] = 1
         for i in range(len(output)):
             same_stem, synonym = stems[output[i]] == stems[word], marks[output[i]] != 0
             if same_stem | synonym:
                 inexact = output[i] != word and not only_exact
-                for stage, fits in enumerate((output[i] == word, inexact & same_stem, inexact & synonym)):
+                fits = output[i] == word, inexact & same_stem, inexact & synonym
+                for stage, occurrence in enumerate((exacts, same_stems, synonymous)):
                     new = min(found, len(candidates) - 1)
                     candidates[new, OUTPUT_AT], candidates[new, OUTPUT_WORDS], candidates[new, STAGE] = i, 1, stage
                     candidates[new, REFERENCE_AT], candidates[new, REFERENCE_WORDS] = j, 1
-                    found += fits
+                    found += fits[stage] & (abs(occurrence - earlier) <= reach)
+                exacts, same_stems, synonymous = exacts + fits[0], same_stems + fits[1], synonymous + fits[2]
         for entry in range(first_synonym[word], first_synonym[word + 1]):
             marks[synonyms[entry]] = 0
     return found
@@ -131,6 +141,7 @@ def _match_phrases(
     phrases: Positions,
     first_phrase: Positions,
     links: Numbers,
+    reach: int,
     candidates: Positions,
     found: int,
 ) -> int:
@@ -140,9 +151,11 @@ def _match_phrases(
         phrases[phrases[row, KIND], HEAD] = row
     stage = REFERENCE_PHRASE if source < target else OUTPUT_PHRASE  # an item's references precede its outputs
     for row in range(first_phrase[source], first_phrase[source + 1]):
-        kind = phrases[row, KIND]
+        kind, earlier = phrases[row, KIND], 0
+        for before in range(first_phrase[source], row if reach < ANY_REACH else 0):
+            earlier += phrases[before, KIND] == kind
         for link in range(phrases[kind, FIRST_LINK], phrases[kind, LAST_LINK]):
-            other = phrases[links[link], HEAD]
+            other, occurrence = phrases[links[link], HEAD], 0
             while other >= 0:
                 new, in_output, in_reference = min(found, len(candidates) - 1), max(row, other), min(row, other)
                 candidates[new, OUTPUT_AT] = phrases[in_output, AT]
@@ -150,8 +163,8 @@ def _match_phrases(
                 candidates[new, REFERENCE_AT] = phrases[in_reference, AT]
                 candidates[new, REFERENCE_WORDS] = phrases[in_reference, WORDS]
                 candidates[new, STAGE] = stage
-                found += 1
-                other = phrases[other, NEXT]
+                found += abs(occurrence - earlier) <= reach
+                other, occurrence = phrases[other, NEXT], occurrence + 1
     for row in range(first_phrase[target], first_phrase[target + 1]):
         phrases[phrases[row, KIND], HEAD] = -1
     return found

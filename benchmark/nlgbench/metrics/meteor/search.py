@@ -30,15 +30,21 @@ OUTPUT_MATCHED, OUTPUT, REFERENCE_MATCHED, REFERENCE, CHUNKS, MATCHED_WORDS, COU
 
 @compiled(nogil=True)
 def count_alignments(
-    tokens: Numbers, starts: Positions, weights: Positions, candidates: Positions, first: Positions, counts: Array
+    tokens: Numbers,
+    starts: Positions,
+    weights: Positions,
+    counts: Array,
+    pairs: Positions,
+    candidates: Positions,
+    first: Positions,
 ) -> None:
-    """Align each of an item's pairs, and fill `counts`, which is (references, systems, counts)."""
+    """Align these pairs of an item, and fill their `counts`, which is (references, systems, counts)."""
     references, systems, _ = counts.shape
     chosen = np.zeros(starts[-1] - starts[0], np.int64)
-    for pair in range(references * systems):
+    for number, pair in enumerate(pairs):
         text, other = pair // systems, references + pair % systems
         reference, output = tokens[starts[text] : starts[text + 1] - 1], tokens[starts[other] : starts[other + 1] - 1]
-        own, total = candidates[first[pair] : first[pair + 1]], counts[text, pair % systems]
+        own, total = candidates[first[number] : first[number + 1]], counts[text, pair % systems]
         for word in output:
             total[OUTPUT] += _STAGE_WEIGHTS[EXACT] * weights[word]
         for word in reference:
