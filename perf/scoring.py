@@ -20,8 +20,7 @@ from peers import environment
 from scoring_inputs import bench_score, review_files, scores
 from timing import race, report, run
 
-from nlgbench.files import UTF8
-from nlgbench.tables.texts.arguments import given_outputs, given_references
+from nlgbench.tables.texts import read_outputs, read_references
 
 CORES = os.cpu_count() or 1
 
@@ -29,11 +28,11 @@ CORES = os.cpu_count() or 1
 def e2e(source: Path, peer: Path, scratch: Path, repeats: dict[str, int]) -> None:
     references, outputs = source / "testset_w_refs.csv", sorted((source / "outputs").glob("*.tsv"))
     # The peer is handed its texts already read and matched.
-    examples, place = given_references(references, UTF8)
-    systems, _ = given_outputs(outputs, [example.input for example in examples], place, UTF8)
+    examples = read_references([references])
+    systems = {path.stem: read_outputs(path, [e.input for e in examples], against="test") for path in outputs}
     texts = {
         "references": [[" ".join(text.split()) for text in example.references] for example in examples],
-        "systems": {name: [" ".join(text.split()) for text in runs[0]] for name, runs in systems.items()},
+        "systems": {name: [" ".join(text.split()) for text in own] for name, own in systems.items()},
     }
     (scratch / "texts.json").write_text(json.dumps(texts))
     command = bench_score(outputs, [references])

@@ -1,12 +1,12 @@
 """Scoring any outputs against any references, with no workspace."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from nlgbench.api.board import Board, Entrant
 from nlgbench.api.data import Input
-from nlgbench.api.errors import BenchError, unknown
+from nlgbench.api.errors import BenchError, Inapplicable, unknown
 from nlgbench.api.limits import check_outputs, check_references
 from nlgbench.api.metric import Case, Metric, TestSet
 from nlgbench.api.task import Task
@@ -28,9 +28,8 @@ class Official(Task):
     primary = "bleu"
     clusters = "items"
 
-    def normalise(self, text: str) -> str:
-        """Line breaks stay: 13a joins a word that is broken at one, and ROUGE-Lsum ends a sentence there."""
-        return text.strip()
+    # Line breaks stay: 13a joins a word that is broken at one, and ROUGE-Lsum ends a sentence there.
+    normalise = staticmethod(str.strip)
 
 
 def score(
@@ -95,12 +94,12 @@ def score(
             notes += warnings
 
     inputs = [example.input for example in items.examples]
-    normalised = [[rules.normalise(text) for text in example.references] for example in items.examples]
+    normalised = [list(map(rules.normalise, example.references)) for example in items.examples]
     test_set = TestSet(
         inputs, normalised, rules.tokenised, case=case or rules.case, tokeniser=tokeniser or rules.tokeniser
     )
-    built = _metrics(metrics, rules, test_set, code)
-    runs = [[rules.normalise(text) for text in run] for seeds in systems.values() for run in seeds]
+    built, left_out = _metrics(metrics, rules, test_set, code)
+    runs = [list(map(rules.normalise, run)) for seeds in systems.values() for run in seeds]
     counted = {metric.name: iter(measure(metric, runs)) for metric in built}
     rows = [
         Measured(
@@ -121,7 +120,7 @@ def score(
         cluster_name=rules.clusters if clusters else "items",
         resamples=resamples,
     )
-    board.notes.extend(notes)
+    board.notes.extend([*left_out, *notes])
     if not clusters:
         board.notes.append(
             f"The references do not say which {rules.clusters} the items belong to, so each item is resampled alone, "
@@ -143,15 +142,34 @@ def _listed_system(texts: list[str], name: str, items: Items) -> tuple[list[str]
     return texts, output_notes(name, texts, items.examples)
 
 
-def _metrics(asked: str | Sequence[str] | None, task: Task, test_set: TestSet, plugins: Sequence[Path]) -> list[Metric]:
+def _metrics(
+    asked: str | Sequence[str] | None, task: Task, test_set: TestSet, plugins: Sequence[Path]
+) -> tuple[list[Metric], list[str]]:
+    """The metrics, and why any that the language rules out is left out."""
     available = load_metrics(plugins)
     if asked is None:
-        return build_metrics(metric_names(task, available), available, test_set)
+        built, left_out = [], []
+        for name in metric_names(task, available):
+            try:
+                built += build_metrics([name], available, test_set, asked=True)
+            except Inapplicable as reason:
+                if getattr(available[name], "english_only", False):
+                    left_out.append(str(reason))
+        return built, left_out
     typed = " ".join([asked] if isinstance(asked, str) else asked).replace(",", " ").split()
     if not typed:
         raise BenchError("no metric is named. Name some, such as bleu,nist, or leave the option out.")
-    names = [name if name in available else name.lower().replace("-", "_") for name in typed]
-    return build_metrics(names, available, test_set, asked=True)
+    names = [name if name in available else _nearest_spelling(name, available) for name in typed]
+    return build_metrics(names, available, test_set, asked=True), []
+
+
+def _nearest_spelling(typed: str, names: Iterable[str]) -> str:
+    """`ROUGE-1`, `rougeLsum` and `chrF++` name metrics too."""
+
+    def letters(name: str) -> str:
+        return name.lower().replace("+", "p").replace("-", "").replace("_", "")
+
+    return next((name for name in names if letters(name) == letters(typed)), typed)
 
 
 def _clusters(task: Task, inputs: Sequence[Input]) -> list[str] | None:

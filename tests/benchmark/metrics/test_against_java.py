@@ -4,14 +4,16 @@ import gzip
 import json
 import random
 import shutil
-from itertools import islice
+from itertools import islice, zip_longest
 
 import numpy as np
 import pytest
+from nltk.translate.nist_score import corpus_nist
 from pycocoevalcap.cider.cider import Cider
 from pycocoevalcap.meteor.meteor import Meteor
 from pycocoevalcap.rouge.rouge import Rouge
 from pycocoevalcap.tokenizer.ptbtokenizer import PTBTokenizer
+from sacrebleu import BLEU
 
 from nlgbench.text.ptb import ptb
 
@@ -54,6 +56,25 @@ def jar():
 
 def stanford(groups):
     return PTBTokenizer().tokenize({n: [{"caption": text} for text in group] for n, group in enumerate(groups)})
+
+
+def scores_of_the_tools(outputs, references, jar):
+    bleu, groups = BLEU(lowercase=True), stanford([outputs, *references])
+    tokens = {n: groups[n + 1] for n in range(len(outputs))}, {n: [text] for n, text in enumerate(groups[0])}
+    first = [[bleu.tokenizer(own[0].lower()).split()] for own in references]
+    return {
+        "bleu": bleu.corpus_score(outputs, list(zip_longest(*references))).score,
+        "nist": corpus_nist(first, [bleu.tokenizer(text.lower()).split() for text in outputs]),
+        "meteor": 100 * jar.compute_score(*tokens)[0],
+        "rouge_l": 100 * Rouge().compute_score(*tokens)[0],
+        "cider": Cider().compute_score(*tokens)[0],
+    }
+
+
+def test_the_samples_scores_are_those_of_the_tools(sample, jar):
+    for system in sample["systems"].values():
+        found = scores_of_the_tools(system["outputs"], sample["references"], jar)
+        assert found == pytest.approx(system["scores"], abs=1e-8)
 
 
 def test_odd_english_is_tokenised_as_by_stanford():

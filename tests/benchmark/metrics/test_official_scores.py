@@ -9,7 +9,7 @@ import pytest
 
 from nlgbench.boards.score import score as score_files
 from nlgbench.metrics.meteor.word_table import stem_words
-from nlgbench.tables.texts.arguments import given_outputs, given_references
+from nlgbench.tables.texts import read_outputs, read_references
 from nlgbench.text.ptb import ptb
 
 COLUMNS = {"bleu": ("BLEU", 100), "nist": ("NIST", 1), "meteor": ("METEOR", 100)}
@@ -19,6 +19,15 @@ COLUMNS |= {"rouge_l": ("ROUGE_L", 100), "cider": ("CIDEr", 1)}
 def golden(reference, name):
     with (reference / "golden" / "e2e" / name).open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+
+
+def test_the_five_scores_of_our_own_sample_equal_those_of_outside_tools(sample):
+    outputs = {name: system["outputs"] for name, system in sample["systems"].items()}
+    found = score_files(outputs, sample["references"]).systems
+    first_alone = score_files(outputs, [own[0] for own in sample["references"]], metrics="nist").systems
+    for name, system in sample["systems"].items():
+        scores = {metric: cell.score for metric, cell in (found[name] | first_alone[name]).items()}
+        assert scores == pytest.approx(system["scores"], abs=1e-8)
 
 
 def test_all_130_scores_equal_the_official_scorer(reference):
@@ -41,12 +50,12 @@ def test_all_130_scores_equal_the_official_scorer(reference):
 def tgen(reference):
     """TGen's outputs and the references, in the order of the official scorer's segments."""
     folder = reference / "data" / "e2e"
-    examples, source = given_references(folder / "testset_w_refs.csv", "utf-8-sig")
+    examples = read_references([folder / "testset_w_refs.csv"])
     with (folder / "testset.csv").open(encoding="utf-8") as file:
         order = [row[0] for row in csv.reader(file)]
     examples.sort(key=lambda example: order.index(example.input.text))
-    systems, _ = given_outputs(folder / "outputs" / "tgen.tsv", [e.input for e in examples], source, "utf-8-sig")
-    return systems["tgen"][0], [example.references for example in examples]
+    outputs = read_outputs(folder / "outputs" / "tgen.tsv", [e.input for e in examples], against="test")
+    return outputs, [example.references for example in examples]
 
 
 @pytest.mark.parametrize("name", ["meteor", "rouge_l", "cider"])

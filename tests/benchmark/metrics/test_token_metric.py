@@ -5,6 +5,7 @@ import sys
 import pytest
 from sacrebleu import BLEU
 
+import nlgbench
 from nlgbench import BenchError, Inapplicable
 from nlgbench.text.tokenising import fitting_tokeniser, tokenise
 
@@ -99,3 +100,17 @@ def test_a_tokeniser_that_is_not_installed_names_its_package(monkeypatch):
 
 def test_13a_joins_a_word_that_is_broken_at_the_end_of_a_line():
     assert tokenise(["the north-\npier\nat 5-\n6"]) == ["the northpier at 56"]
+
+
+def test_a_board_of_chinese_texts_names_its_tokens_and_why_meteor_is_missing():
+    reference, _, other = TEXTS["Chinese"]
+    board = nlgbench.score([reference, other], [reference, other])
+    assert board.systems["output"]["bleu"].score == pytest.approx(100)
+    assert [column.name for column in board.columns] == ["bleu", "nist", "rouge_l", "cider"]
+    assert sum("--tokeniser zh" in note for note in board.notes) == 1
+    assert sum("METEOR is for English only" in note for note in board.notes) == 1
+
+
+def test_metrics_can_be_named_as_papers_spell_them():
+    board = nlgbench.score(["a b"], ["a b"], metrics="ROUGE-1,rougeLsum,chrF++,TER")
+    assert [column.name for column in board.columns] == ["rouge1", "rouge_lsum", "chrfpp", "ter"]
