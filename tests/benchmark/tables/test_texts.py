@@ -96,6 +96,7 @@ def test_inputs_that_the_references_lack_are_passed_over_only_on_request(save):
         ['{"name": "A"}', '{"name": "B"}', '{"name": "C"}'],
         ["a\rb", '"quoted"', "1, 2, 3"],
         ["output", '"open, and', "never; closed"],
+        ["a\rb\rc, d", "e,\rf\routput", "g, h"],
         [A, B, C],
     ],
 )

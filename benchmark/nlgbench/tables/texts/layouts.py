@@ -1,9 +1,8 @@
 """Whether a file of outputs or references is a table, or has a text on each line."""
 
+import csv
 import re
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from itertools import islice
 from typing import Any, NamedTuple
 
 from nlgbench.api.errors import BenchError
@@ -40,29 +39,29 @@ def find_table(file: TextFile, columns: Sequence[Column], is_input: Callable[[st
     kind = suffix(file.path)
     if parquet.is_parquet(file.path) or kind in records.SUFFIXES | spreadsheet.SUFFIXES:
         return open_table(file.path, columns, encoding=file.encoding, encoding_flag=file.flag)
-    lines = file.lines()
-    top = list(islice(filter(None, map(str.strip, lines)), HEADER_ROWS))
+    lines = list(map(str.strip, file.lines()))
+    filled = list(filter(None, lines))
+    top = filled[:HEADER_ROWS]
     if top and all(records.starts_object(line) and locate(re.findall(r"\w+(?=.:)", line), columns[:1]) for line in top):
         raise BenchError(
             f"{file.path} has an object on each line, which could be the text or could hold it. End its name in .jsonl "
             f'if it holds it; else write each line as the string in a field "{columns[0].name}".'
         )
     header = delimited.find_header(file, columns)
-    found = len(locate(header.names, columns))
+    found, start = len(locate(header.names, columns)), lines.index(top[0]) + 1 if top else 0
     if found and kind in (".csv", ".tsv"):
         return delimited_sheet(file, header, columns)
-    for separator in delimited.SEPARATORS:
-        tabs = separator == "\t"
-        if not _most([separator in line for line in (filter(None, map(str.strip, lines)) if tabs else top)]):
-            continue
-        first = separator == header.separator and lines[header.line - 1].strip() == top[0]
-        if first and (found if tabs else found > 1 and all(header.names)):
-            return delimited_sheet(file, header, columns)
-        with suppress(BenchError):  # a stray quote in prose
-            rows = [cells for _, cells in delimited.split_rows(file, separator) if any(cells)]
-            if tabs or _most([len(cells) > 1 and is_input(cells[0]) for cells in rows]):
-                numbers = [str(number + 1) for number in range(max(map(len, rows)))]
-                return delimited_sheet(file, delimited.Header(0, separator, numbers), [])
+    if _most(["\t" in line for line in filled]):
+        headed = found and header.separator == "\t" and header.line == start
+        return delimited_sheet(file, header, columns) if headed else _numbered_columns(file, "\t")
+    # Prose has commas too, so they part cells only under a header of known names, or after an input.
+    for separator in delimited.SEPARATORS[1:]:
+        if _most([separator in line for line in top]):
+            if found > 1 and (header.separator, header.line) == (separator, start) and all(header.names):
+                return delimited_sheet(file, header, columns)
+            rows = [next(csv.reader([line], delimiter=separator)) for line in top if "\r" not in line]
+            if _most([len(cells) > 1 and is_input(cells[0]) for cells in rows]):
+                return _numbered_columns(file, separator)
     if kind == ".tsv":
         return ["\t".join(cells).strip() for _, cells in delimited.split_rows(file, "\t")]
     if kind == ".csv" and top:
@@ -70,7 +69,12 @@ def find_table(file: TextFile, columns: Sequence[Column], is_input: Callable[[st
             f'{file.path} has no header with a column of {columns[0].name}s, such as "mr,{columns[0].name}". '
             "Add one; or, if it has a text on each line, end its name in .txt."
         )
-    return [line.strip() for line in lines]
+    return lines
+
+
+def _numbered_columns(file: TextFile, separator: str) -> Sheet:
+    width = max(len(cells) for _, cells in delimited.split_rows(file, separator))
+    return delimited_sheet(file, delimited.Header(0, separator, [str(number + 1) for number in range(width)]), [])
 
 
 def whole(sheet: Sheet, rows: Rows | None = None) -> Cells:
