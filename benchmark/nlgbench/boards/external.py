@@ -47,17 +47,13 @@ def read_system(
 
 def output_notes(name: str, outputs: Sequence[str], examples: Sequence[Example]) -> list[str]:
     """A sentence for each sign that the outputs are not as their system meant them."""
-    everything = "".join(outputs)
-    counts = {
-        remark: sum(bool(re.search(pattern, text)) for text in outputs)
-        for pattern, remark in _LEFTOVERS.items()
-        if (not everything.isascii() or pattern in everything) and re.search(pattern, everything)
-    }
+    suspects = [text for text in outputs if not text.isascii() or "@@ " in text]
+    counts = {remark: len(list(filter(re.compile(mark).search, suspects))) for mark, remark in _LEFTOVERS.items()}
     if 10 * outputs.count("") > len(outputs):
         counts["are empty"] = outputs.count("")
     if all(map(_LIST.fullmatch, outputs)):
         counts["are lists written out, and are scored with their brackets and quotes"] = len(outputs)
-    notes = [f"{name}: {count:,} of {len(outputs):,} outputs {remark}." for remark, count in counts.items()]
+    notes = [f"{name}: {count:,} of {len(outputs):,} outputs {remark}." for remark, count in counts.items() if count]
     if (start := _shifted_from(outputs, examples)) is not None:
         notes.append(
             f"{name}: from about item {start + 1:,}, the outputs fit their neighbours' references better than their "

@@ -124,6 +124,8 @@ def test_flags_choose_between_columns(save):
     path = save("o.csv", "left,right,greedy,beam\n0,2,a,x\n2,1,c,y\n1,0,b,z\n")
     assert read_outputs(path, INPUTS, against="refs", key="left", output_column="greedy") == ["a", "b", "c"]
     assert read_outputs(path, INPUTS, against="refs", key="right", output_column="Beam") == ["z", "y", "x"]
+    with pytest.raises(BenchError, match='column "greedy" holds no ids'):
+        read_outputs(path, INPUTS, against="refs", key="greedy", output_column="beam")
     with pytest.raises(BenchError, match='no key column named "middle"'):
         read_outputs(path, INPUTS, against="refs", key="middle", output_column="beam")
 

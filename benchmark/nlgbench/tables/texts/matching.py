@@ -92,6 +92,8 @@ class Items:
         for key in [*self.keys, *(key for key in self.examples[0].input.fields if folded(key) == name)]:
             usual = {"id": ID.names, "input": INPUT.names}.get(key, (key,))
             by_name = name in map(folded, usual) and name not in _UNNAMED
+            if key in _ROW_NUMBERS and not any(cell[:1].isdigit() for cell in cells[:30]):
+                continue
             if by_name or any(self.places(key, cell) for cell in cells[:: len(cells) // 30 + 1]):
                 # A few values may repeat, or be empty, in a column that is the key's own from top to bottom.
                 same = cells == self.keys.get(key) and 2 * len(set(cells)) > len(cells)

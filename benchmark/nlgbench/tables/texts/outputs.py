@@ -40,10 +40,13 @@ def read_and_match(
     matches = {name: items.matches(name, cells) for name, cells in table.texts.items()}
     output = _named(table, "output", output_column) if output_column else _output_column(table, matches)
     outputs = _unwrapped(table, output)
-    if key:
-        keys = [] if key == "position" and key not in matches else [_named(table, "key", key)]
-    else:
-        keys = [name for name in matches if name != output]
+    keys = [name for name in matches if name != output]
+    if key == "position" and key not in matches:
+        keys = []
+    elif key:
+        keys = [_named(table, "key", key)]
+        if not matches[keys[0]]:
+            raise items.error(f'{file.path}: its column "{key}" holds no ids, inputs or row numbers of {items.name}.')
     match = choose_key(table, {name: matches[name] for name in keys}, items)
     if match is None:
         items.check_count(file.path, outputs)
