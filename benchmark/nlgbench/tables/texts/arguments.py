@@ -23,8 +23,8 @@ def reference_items(references: References, encoding: str, key: str | None) -> t
     """The items, and how each file was read."""
     entries = _as_list(references)
     if _are_files(entries):
-        items, hows = read_items([TextFile(Path(path), encoding, "--refs-encoding") for path in entries], key)
-        return items, dict(zip(map(Path, entries), hows, strict=True))
+        items, readings = read_items([TextFile(Path(path), encoding, "--refs-encoding") for path in entries], key)
+        return items, dict(zip(map(Path, entries), readings, strict=True))
     if not entries:
         raise BenchError("the list of references is empty.")
     examples = []

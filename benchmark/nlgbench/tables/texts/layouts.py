@@ -77,7 +77,7 @@ def _numbered_columns(file: TextFile, separator: str) -> Sheet:
     return delimited_sheet(file, delimited.Header(0, separator, [str(number + 1) for number in range(width)]), [])
 
 
-def whole(sheet: Sheet, rows: Rows | None = None) -> Cells:
+def read_whole(sheet: Sheet, rows: Rows | None = None) -> Cells:
     """All of a table's cells, or those of the given reading of it."""
     rows = list(sheet.read(range(len(sheet.header))) if rows is None else rows)
     columns: dict[str, list[Any]] = {}
@@ -90,7 +90,7 @@ def whole(sheet: Sheet, rows: Rows | None = None) -> Cells:
     return Cells(sheet, [line for line, _ in rows], columns, {name: column_texts(columns[name]) for name in columns})
 
 
-def shown(text: str) -> str:
+def quoted(text: str) -> str:
     """A text as an error message quotes it."""
     return f'"{text if len(text) <= 200 else text[:200] + "…"}"'
 

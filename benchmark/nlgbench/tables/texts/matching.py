@@ -12,7 +12,7 @@ from nlgbench.api.data import Example
 from nlgbench.api.errors import BenchError
 from nlgbench.tables.columns import folded
 from nlgbench.tables.sheet import column_texts, parse_number
-from nlgbench.tables.texts.layouts import ID, INPUT, Cells, shown
+from nlgbench.tables.texts.layouts import ID, INPUT, Cells, quoted
 
 _ROW_NUMBERS = ("row number from 0", "row number from 1")
 #: What pandas calls its index. Two files that both have one may have been numbered apart.
@@ -111,11 +111,11 @@ class Items:
         if self.doubt:
             raise BenchError(self.doubt)
         if len(outputs) < count:
-            missing = shown(self.examples[len(outputs)].input.id)
+            missing = quoted(self.examples[len(outputs)].input.id)
             raise self.miscounted(path, len(outputs), f"If the order is right, the first one missing is {missing}.")
         if len(outputs) > count:
             hint = f" An empty line counts as an output, and there are {empty}." if empty else ""
-            raise self.miscounted(path, len(outputs), f"The first one extra is {shown(outputs[count])}.{hint}")
+            raise self.miscounted(path, len(outputs), f"The first one extra is {quoted(outputs[count])}.{hint}")
 
     def miscounted(self, path: Path | str, outputs: int, detail: str) -> BenchError:
         return self.error(f"{path} has {outputs} outputs, but {self.name} has {len(self.examples)} inputs.\n{detail}")
@@ -148,7 +148,7 @@ def choose_key(table: Cells, matches: Mapping[str, Sequence[Match]], items: Item
         if own or (len(set(cells)) >= 0.9 * size and not fractions):
             raise items.error(
                 f'{table.sheet.path}: its column "{name}" could say which item each output is for, but {items.name} '
-                f"has nothing like {shown(cells[0])}.\nGive both files such a column, and name it with --key. "
+                f"has nothing like {quoted(cells[0])}.\nGive both files such a column, and name it with --key. "
                 "If the rows are in the references' order, say --key position."
             )
     return None
@@ -168,7 +168,7 @@ def arrange(table: Cells, match: Match, items: Items) -> list[int]:
     rows: dict[int, int] = {}
     for row, places in enumerate(match.places):
         if len(places) != 1 or rows.setdefault(places[0], row) != row:
-            key = f"{'row number' if match.key in _ROW_NUMBERS else match.key} {shown(table.texts[match.column][row])}"
+            key = f"{'row number' if match.key in _ROW_NUMBERS else match.key} {quoted(table.texts[match.column][row])}"
             if not places:
                 fault = f"{items.name} has no {key}. Mend the row, or match by another column with --key."
             elif len(places) > 1:
@@ -177,7 +177,7 @@ def arrange(table: Cells, match: Match, items: Items) -> list[int]:
                 fault = f"the {key} is repeated from {table.sheet.unit} {table.lines[rows[places[0]]]}. Keep one."
             raise items.error(f"{table.place(row)}: {fault}")
     if missing := set(range(len(items.examples))) - rows.keys():
-        first = shown(items.examples[min(missing)].input.id)
+        first = quoted(items.examples[min(missing)].input.id)
         raise items.miscounted(table.sheet.path, len(rows), f"The first one missing is {first}.")
     return [rows[place] for place in range(len(rows))]
 

@@ -11,7 +11,7 @@ from nlgbench.tables import delimited, records, spreadsheet
 from nlgbench.tables.columns import Column, folded, positions
 from nlgbench.tables.lines import TextFile, suffix
 from nlgbench.tables.sheet import Sheet, column_texts, parse_number
-from nlgbench.tables.texts.layouts import ID, INPUT, Cells, find_table, whole
+from nlgbench.tables.texts.layouts import ID, INPUT, Cells, find_table, read_whole
 from nlgbench.tables.texts.matching import Items, Match, arrange, choose_key
 
 _NAMES = ("output", "prediction", "hypothesis", "generation", "outputs", "predictions", "pred", "hyp", "generated")
@@ -34,7 +34,7 @@ def read_and_match(
         items.check_count(file.path, layout)
         return layout, "a text on each line, matched by position"
 
-    table = _counted(layout, len(items.examples))
+    table = _with_row_count(layout, len(items.examples))
     if not table.lines:
         items.check_count(file.path, [])
     matches = {name: items.matches(name, cells) for name, cells in table.texts.items()}
@@ -55,16 +55,16 @@ def read_and_match(
     return outputs, f'{layout.format}, column "{output}", matched by {match or "position"}'
 
 
-def _counted(sheet: Sheet, count: int) -> Cells:
+def _with_row_count(sheet: Sheet, count: int) -> Cells:
     """The table; or, where only that gives a row for each item, its reading with empty rows or with trust in quotes."""
-    table = whole(sheet)
+    table = read_whole(sheet)
     if len(table.lines) == count or not sheet.layout:
         return table
     rows = list(delimited.rows(sheet.file, sheet.layout, trust_quotes=True))
     while len(rows) > count and not any(rows[-1][1]):
         rows.pop()
     rows = [row for row in rows if any(row[1]) or len(table.columns) == 1]
-    return whole(sheet, rows) if len(rows) == count else table
+    return read_whole(sheet, rows) if len(rows) == count else table
 
 
 def _named(table: Cells, role: str, name: str) -> str:

@@ -15,7 +15,7 @@ from nlgbench.tables import records
 from nlgbench.tables.columns import Column, folded, locate, positions
 from nlgbench.tables.lines import TextFile
 from nlgbench.tables.sheet import cell_texts
-from nlgbench.tables.texts.layouts import ID, INPUT, Cells, find_table, shown, whole
+from nlgbench.tables.texts.layouts import ID, INPUT, Cells, find_table, quoted, read_whole
 from nlgbench.tables.texts.matching import Items
 
 _REFERENCE = Column(
@@ -38,7 +38,7 @@ def read_items(files: Sequence[TextFile], key: str | None = None) -> tuple[Items
     if not files:
         raise BenchError("there are no references. Name their file with --refs.")
     items = Items([], str(files[0].path))
-    each, hows = zip(*(_read(file, key, items, alone=len(files) == 1) for file in files), strict=True)
+    each, readings = zip(*(_read(file, key, items, alone=len(files) == 1) for file in files), strict=True)
     keyed = all(entries and _name(entries[0]) for entries in each)
     entries = _grouped(list(chain(*each))) if keyed else _side_by_side(files, each)
     names = ", ".join(str(file.path) for file in files)
@@ -49,18 +49,18 @@ def read_items(files: Sequence[TextFile], key: str | None = None) -> tuple[Items
         references, cells = entry
         input = Input(_name(entry) or f"item {number}", cells.get("input", ""), cells.get("fields", {}))
         if not references:
-            raise BenchError(f"{names}: {shown(input.id)} has no reference. Give it one, or remove the item.")
+            raise BenchError(f"{names}: {quoted(input.id)} has no reference. Give it one, or remove the item.")
         examples.append(Example(input, references))
     columns = {name: [cells[name] for _, cells in entries if name in cells] for name in entries[0][1]}
     others = {name: cells for name, cells in columns.items() if name != "fields" and len(cells) == len(entries)}
-    return replace(items, examples=examples, columns=others), list(hows)
+    return replace(items, examples=examples, columns=others), list(readings)
 
 
 def _read(file: TextFile, key: str | None, items: Items, *, alone: bool) -> tuple[list[_Entry], str]:
     """One file's entries. What a later mismatch should say about this reading is left in `items`."""
     layout = find_table(file, [replace(_REFERENCE, required=False), ID, INPUT], lambda _: False)
     if not isinstance(layout, list):
-        return _from_table(whole(layout), key, items)
+        return _from_table(read_whole(layout), key, items)
     if any(layout) and all(isinstance(records.nested(line), list) for line in layout if line):
         raise BenchError(f'{file.path} has a list on each line. Write JSON lines instead: {{"references": […]}}.')
     groups = [tuple(group) for filled, group in groupby(layout, bool) if filled]
@@ -106,13 +106,13 @@ def _from_table(table: Cells, key: str | None, items: Items) -> tuple[list[_Entr
         (_references(table, row, columns), {name: column[row] for name, column in cells.items()})
         for row in range(len(table.lines))
     ]
-    how = f"{table.sheet.format}, column{'s' * (len(names) > 1)} {', '.join(map(shown, names))}"
+    how = f"{table.sheet.format}, column{'s' * (len(names) > 1)} {', '.join(map(quoted, names))}"
     named = [bool(_name(entry)) for entry in entries]
     if not any(named):
         return entries, how
     if not all(named):
         raise BenchError(f"{table.place(named.index(False))}: this row has no id and no input, though others do.")
-    return _grouped(entries), f"{how}, grouped by {shown(roles.get('id') or roles['input'])}"
+    return _grouped(entries), f"{how}, grouped by {quoted(roles.get('id') or roles['input'])}"
 
 
 def _references(table: Cells, row: int, columns: Mapping[str, Sequence[Any]]) -> tuple[str, ...]:
@@ -135,7 +135,7 @@ def _grouped(entries: Sequence[_Entry]) -> list[_Entry]:
     for entry in entries:
         references, cells = groups.get(_name(entry), ((), entry[1]))
         if len({cells.get("input"), entry[1].get("input")} - {None, ""}) > 1:
-            raise BenchError(f"the references give the id {shown(_name(entry))} to two different inputs. Rename one.")
+            raise BenchError(f"the references give the id {quoted(_name(entry))} to two different inputs. Rename one.")
         groups[_name(entry)] = references + entry[0], cells
     return list(groups.values())
 
