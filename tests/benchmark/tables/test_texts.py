@@ -120,6 +120,12 @@ def test_quoted_cells_keep_their_line_ends_and_tabs(save):
         assert read_outputs(path, INPUTS, against="refs") == ["a\n\nb", "", "c\nd"]
 
 
+def test_the_references_themselves_can_be_scored_beside_their_inputs(save):
+    references = [f"The reference of {input.id}." for input in INPUTS]
+    path = save("o.txt", "\n".join(f"{INPUTS[n].text}\t{references[n]}" for n in (2, 0, 1)))
+    assert read_outputs(path, INPUTS, against="refs") == references
+
+
 def test_flags_choose_between_columns(save):
     path = save("o.csv", "left,right,greedy,beam\n0,2,a,x\n2,1,c,y\n1,0,b,z\n")
     assert read_outputs(path, INPUTS, against="refs", key="left", output_column="greedy") == ["a", "b", "c"]
@@ -156,6 +162,7 @@ def test_compressed_and_otherwise_encoded_files_are_read(save, tmp_path):
         ("o.tsv", "x\ta\ny\tb\nz\tc\n", "has tabs and no header"),
         ("o.tsv", f"{A}\tx y\ta\n{B}\ty z\tb\n{C}\tz x\tc\n", '"2" and "3" could each hold the outputs'),
         ("o.csv", "mr,output\n,c\n,a\n,b\n", 'column "mr" could say which item'),
+        ("o.csv", "output,output\na,x\nb,x\nc,x\n", "could each hold the outputs"),
         ("o.csv", "uid,output\nq7,a\nq2,b\nq5,c\n", 'column "uid" could say which item'),
         ("o.csv", ",prompt,output\n0,Say C,c\n1,Say A,a\n2,Say B,b\n", 'column "prompt" could say which item'),
         ("o.csv", "n,m,output\n2,1,a\n0,2,b\n1,0,c\n", "belong to different items"),

@@ -11,7 +11,7 @@ from nlgbench.tables import delimited, records, spreadsheet
 from nlgbench.tables.columns import Column, folded, positions
 from nlgbench.tables.lines import TextFile, suffix
 from nlgbench.tables.sheet import Sheet, column_texts, parse_number
-from nlgbench.tables.texts.layouts import ID, INPUT, Cells, find_table, read_whole
+from nlgbench.tables.texts.layouts import ID, INPUT, Cells, find_table, quoted, read_whole
 from nlgbench.tables.texts.matching import Items, Match, arrange, choose_key
 
 _NAMES = ("output", "prediction", "hypothesis", "generation", "outputs", "predictions", "pred", "hyp", "generated")
@@ -87,6 +87,8 @@ def _output_column(table: Cells, matches: Mapping[str, Sequence[Match]]) -> str:
     ]
     # An "output" that repeats the references is the system's only where no other column could be.
     candidates = named + others if len(named) == 1 and named[0] in repeating else named or others
+    if not candidates and len(repeating) > 1:  # the references themselves, beside a key
+        candidates = [name for name in matches if [match.key for match in matches[name]] == ["reference"]]
     if len(candidates) == 1 and (table.headed or repeating):
         return candidates[0]
     if not table.headed and not repeating:
@@ -94,9 +96,9 @@ def _output_column(table: Cells, matches: Mapping[str, Sequence[Match]]) -> str:
             f"{table.sheet.path} has tabs and no header, and its first cells are not the inputs: one cell of a line "
             "could be the output, or all of it.\nSay which: --output-column 1 (or 2, …), or --output-column line."
         )
-    shown = " and ".join(f'"{name}"' for name in candidates or matches)
+    listed = " and ".join(map(quoted, candidates or matches))
     cause = "could each hold the outputs" if candidates else "hold only inputs, references, ids or numbers"
-    raise BenchError(f"{table.sheet.path}: the columns {shown} {cause}. Name the right one with --output-column.")
+    raise BenchError(f"{table.sheet.path}: the columns {listed} {cause}. Name the right one with --output-column.")
 
 
 def _is_prose(column: Sequence[str]) -> bool:
