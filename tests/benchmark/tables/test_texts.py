@@ -162,7 +162,7 @@ def test_compressed_and_otherwise_encoded_files_are_read(save, tmp_path):
         ("o.tsv", "x\ta\ny\tb\nz\tc\n", "has tabs and no header"),
         ("o.tsv", f"{A}\tx y\ta\n{B}\ty z\tb\n{C}\tz x\tc\n", '"2" and "3" could each hold the outputs'),
         ("o.csv", "mr,output\n,c\n,a\n,b\n", 'column "mr" could say which item'),
-        ("o.csv", "output,output\na,x\nb,x\nc,x\n", "could each hold the outputs"),
+        ("o.csv", "output,output\na,x\nb,x\nc,x\n", '2 columns named "output"'),
         ("o.csv", "uid,output\nq7,a\nq2,b\nq5,c\n", 'column "uid" could say which item'),
         ("o.csv", ",prompt,output\n0,Say C,c\n1,Say A,a\n2,Say B,b\n", 'column "prompt" could say which item'),
         ("o.csv", "n,m,output\n2,1,a\n0,2,b\n1,0,c\n", "belong to different items"),

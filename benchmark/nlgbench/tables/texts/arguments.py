@@ -10,7 +10,6 @@ from nlgbench.api.data import Example, Input
 from nlgbench.api.errors import BenchError
 from nlgbench.tables.lines import TextFile, suffix
 from nlgbench.tables.texts.matching import Items
-from nlgbench.tables.texts.outputs import read_outputs
 from nlgbench.tables.texts.references import read_items
 
 File = str | os.PathLike[str]
@@ -104,15 +103,3 @@ def _runs(argument: Any) -> list[Path | list[Any]]:
     if items and all(isinstance(item, Iterable) and not isinstance(item, str) for item in items):
         return [list(item) for item in items]
     return [items]
-
-
-def given_references(references: References, encoding: str) -> tuple[list[Example], str]:
-    """The items, and what to call them."""
-    items, _ = reference_items(references, encoding, None)
-    return list(items.examples), items.name
-
-
-def given_outputs(outputs: Outputs, inputs: Sequence[Input], against: str, encoding: str) -> tuple[Any, None]:
-    """For each system, the outputs in each of its files."""
-    runs = named_runs(outputs)
-    return {n: [read_outputs(str(r), inputs, against=against, encoding=encoding) for r in runs[n]] for n in runs}, None

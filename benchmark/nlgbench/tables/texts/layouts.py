@@ -83,7 +83,7 @@ def read_whole(sheet: Sheet, rows: Rows | None = None) -> Cells:
     columns: dict[str, list[Any]] = {}
     for place, name in enumerate(sheet.header):
         if any(cells := [row[place] for _, row in rows]) or name:
-            columns[name + "'" * place if name in columns else name] = cells  # a doubled name still compares equal
+            columns[f"{name} {place + 1}" if name in columns else name] = cells
     # Two of the E2E challenge's files wrap every cell in single quotes.
     if len(columns) > 1 and all(str(cell)[:1] == str(cell)[-1:] == "'" for _, row in rows for cell in row):
         columns = {name: [cell[1:-1] for cell in cells] for name, cells in columns.items()}
