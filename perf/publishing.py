@@ -4,18 +4,21 @@ python perf/publishing.py prepare FOLDER                write and prepare a gene
 python perf/publishing.py submit  FOLDER [--systems N]  score N more systems (10), and write the workspace's pages
 python perf/publishing.py publish FOLDER                time `bench publish` and the workspace's pages
 python perf/publishing.py browse  FOLDER                time the workspace's web page in headless Chromium
+python perf/publishing.py open    FOLDER [--dataset D]  time a published FOLDER's page, from nothing to its board (e2e)
 """
 
 import argparse
 import json
 import resource
 import shutil
+import statistics
 import time
 from collections.abc import Callable
 from pathlib import Path
+from urllib.parse import urlencode
 
 import numpy as np
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Browser, Playwright, sync_playwright
 from prepare import Prose
 from timing import hardware, race, run
 
@@ -73,12 +76,33 @@ def publish(folder: Path) -> None:
     print(f"published page {(site / 'index.html').stat().st_size / 1e6:.1f} MB, own {page.stat().st_size / 1e6:.0f} MB")
 
 
+def chromium(driver: Playwright) -> Browser:
+    offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ^NOTFOUND"]
+    return driver.chromium.launch(executable_path=shutil.which("chromium"), args=offline)
+
+
+def open_page(folder: Path, dataset: str) -> None:
+    """By the page's own clock, up to a frame after its script has drawn the view. Each try has a fresh profile."""
+    address = f"{(folder / 'index.html').resolve().as_uri()}#{urlencode({'dataset': dataset})}"
+    painted = "new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now() / 1000))))"
+    seconds = []
+    with sync_playwright() as driver:
+        browser = chromium(driver)
+        for _ in range(7):
+            page = browser.new_page()
+            page.goto(address, wait_until="commit")
+            page.wait_for_function("document.querySelector('article:not([hidden]) .compare td')")
+            seconds.append(page.evaluate(painted))
+            name = page.locator("article:visible").get_attribute("data-name")
+            rows = page.locator(".board table:visible").first.locator("tbody tr:has(td)").count()
+            page.close()
+    spread = f"{min(seconds):.2f} to {max(seconds):.2f}"
+    print(f"{name}: {rows} rows show in {statistics.median(seconds):.2f} s ({spread}); the target is 30 rows in 0.5 s")
+
+
 def browse(folder: Path) -> None:
     with sync_playwright() as driver:
-        browser = driver.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
-        )
-        page = browser.new_page()
+        page = chromium(driver).new_page()
         ready = ".explorer[aria-busy=false]"
 
         def timed(name: str, action: Callable[[], object], until: str = ready) -> None:
@@ -101,10 +125,17 @@ def browse(folder: Path) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("step", choices=["prepare", "submit", "publish", "browse"])
+    parser.add_argument("step", choices=["prepare", "submit", "publish", "browse", "open"])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--systems", type=int, default=10)
+    parser.add_argument("--dataset", default="e2e")
     options = parser.parse_args()
-    steps = {"prepare": prepare, "publish": publish, "browse": browse}
-    steps.get(options.step, lambda folder: submit(folder, options.systems))(options.folder)
+    steps = {
+        "prepare": prepare,
+        "submit": lambda folder: submit(folder, options.systems),
+        "publish": publish,
+        "browse": browse,
+        "open": lambda folder: open_page(folder, options.dataset),
+    }
+    steps[options.step](options.folder)
     print(f"on {hardware()}")
