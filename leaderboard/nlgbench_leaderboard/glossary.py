@@ -62,8 +62,7 @@ def sentence(words: str) -> str:
 
 
 def metric_meaning(column: MetricColumn) -> str:
-    chance = "" if column.chance is None or "chance" in column.description.lower() else f"Chance is {column.chance:g}."
-    return " ".join(filter(None, [sentence(column.description), _DIRECTIONS[column.direction], chance]))
+    return f"{sentence(column.description)} {_DIRECTIONS[column.direction]}".strip()
 
 
 def _label(heading: str, labels: Iterable[str]) -> str:

@@ -52,8 +52,12 @@ def _prepare(results: Results) -> Step:
     if not (sources := _sources(command)):
         return Step(f"Prepare the dataset. {results.credit}".strip(), [command])
     origin = results.credit or "The leaderboard's owner has not said where the data comes from."
-    needs = f"Get the data, which does not come with nlgbench. {origin}"
-    return Step(f"{needs} Then prepare it. The command reads {wording.listing(sources)}.", [command])
+    manual = " ".join([*command.split()[:3], "--help"])
+    return Step(
+        f"Get the data, and prepare it. The command reads {wording.listing(sources)}, which you must supply. {origin} "
+        f"“{manual}” says what the files hold, and whether it can download them instead.",
+        [command],
+    )
 
 
 def _prepares(command: str) -> bool:

@@ -46,7 +46,7 @@ def test_names_are_defined_in_their_plugins_words(page):
     lines, _ = shown_text(PAGES[page](made_results(sets=SETS)))
     assert {
         "errors: Mistakes in a text. Lower is better.",
-        "specificity: Higher is better. Chance is 50.",
+        "specificity: Higher is better.",
         "product-id: Model number 2.",
         "constant: One text for all.",
         "test-low: All about test-low.",
@@ -68,9 +68,9 @@ def test_only_a_published_page_says_how_to_add_a_row_and_links_files():
     [
         (
             "bench prepare reviews --reviews 'my reviews.csv' --products p.jsonl.gz --test-share 0.25 --name a.bc",
-            "reads a file named my reviews.csv and a file named p.jsonl.gz.",
+            "reads a file named my reviews.csv and a file named p.jsonl.gz, which you must supply. Made for the tests.",
         ),
-        ("bench prepare e2e --from data --name e2e", "reads the dataset's files from a folder named data."),
+        ("bench prepare e2e --from data --name e2e", "reads the dataset's files from a folder named data,"),
         ("bench prepare reviews --amazon 2014:Books --text-column review.text", "Prepare the dataset. Made for"),
         ("bench run lols", "No command is recorded"),
     ],

@@ -28,10 +28,11 @@ def with_ranks(results, ranks):
 
 
 def with_doubt(results):
-    """On `errors`, the first pair wins every resample, but is not significant once corrected."""
+    """On `errors`, the first pair wins every resample, but is not significant once corrected. `dev` is tiny."""
     board = results.boards[0]
     pair = board.pair("errors", *SYSTEMS[:2])
     board.pairs[board.pairs.index(pair)] = replace(pair, p=0.01, p_holm=1.0)
+    results.boards[1].clusters = 3
     pair = board.pair("sentiment", *SYSTEMS[:2])
     board.pairs[board.pairs.index(pair)] = replace(pair, difference=1.0, p=0.0, p_holm=0.0)
     return results
@@ -49,6 +50,9 @@ def address(tmp_path_factory):
         Report(hostile, [], {"test": hostile.items("test")}),
         Report(few, [], {"test": sample(few.items("test"), 4)}),
         Report(replace(many, items=None), [], {}),
+        Report(
+            replace(few, dataset="failed", boards=[replace(few.boards[0], entrants=[], systems={}, pairs=[])]), [], {}
+        ),
     ]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(parcels, "_COMPRESS_FROM", 1000)  # some parcels of each kind
@@ -99,7 +103,7 @@ def test_a_published_page_links_its_files_and_says_how_to_join(page, visit, addr
     shown(page, "a").get_by_text("Add a row").click()
     steps = shown(page, ".steps").first
     expect(steps).to_be_in_viewport()
-    expect(steps).to_contain_text(re.compile(r"pip install.*Made for the tests.*a file named all\.jsonl\.gz", re.S))
+    expect(steps).to_contain_text(re.compile(r"pip install.*a file named all\.jsonl\.gz.*Made for the tests", re.S))
 
 
 def test_a_click_sorts_best_first_then_the_other_way_with_controls_apart(page, visit):
@@ -171,6 +175,8 @@ def test_a_comparison_calls_nothing_a_win_that_is_not_one(page, visit):
     expect(shown(page, ".compare .note")).to_contain_text("“Resamples won” look at this pair only")
     expect(sentiment).to_contain_text("lstm-att has more")
     expect(sentiment.locator("b")).to_have_count(0)
+    shown(page, "[data-set=dev]").click()
+    expect(errors).to_contain_text(re.compile(r"too few \w+ to tell"))
 
 
 def test_examples_say_when_they_are_few_or_none(page, visit):
@@ -258,6 +264,12 @@ def test_who_beats_whom_has_every_difference_and_leads_to_the_comparison(page, v
     expect(cell).to_have_text(f"−{-difference:.2f}")
     cell.click()
     expect_pair(page, "system-2", "system-1")
+
+
+def test_a_board_with_no_rows_says_why(page, visit):
+    visit("dataset=failed")
+    expect(shown(page, ".board")).to_contain_text("broken (failed)")
+    expect(shown(page, ".compare .lone")).to_have_text("A comparison needs two different systems.")
 
 
 def test_a_sections_link_moves_the_focus_there(page, visit):

@@ -68,7 +68,7 @@ def wins(board: Board) -> Iterator[Chart]:
     name_width = canvas.width_of(*map(short, names)) + 12
     slanted = count > 4
     widest = canvas.width_of(f"{max(abs(pair.difference) for pair in pairs):+.{column.decimals}f}")
-    width = max(widest * _DIFFERENCE_FONT / canvas.FONT, 28 if slanted else name_width)
+    width = max(widest * _DIFFERENCE_FONT / canvas.FONT + 5, 28 if slanted else name_width)
     height, overhang = 20, 0.7 * name_width if slanted else 14
     total = name_width + width * count + overhang
     axes = canvas.panel(height * count, width=total, left=name_width, right=overhang, above=12 + overhang, below=10)

@@ -16,6 +16,8 @@ from nlgbench_leaderboard.plots.canvas import DARK, FONT, INK, MUTED, PAPER, WID
 
 _FONTS = "Helvetica, Arial, sans-serif"
 _MARGIN = 10
+#: How much wider the title's bold type is.
+_TITLE_SCALE = 1.5
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,8 @@ def sheet(title: str, subtitle: str, key: Sequence[tuple[str, str]], panels: Seq
         *([(spans, f"font: {FONT}px {_FONTS}")] if key else []),
     ]
     parts = [f'<text x="{_MARGIN}" y="{21 + 15 * n}" style="{style}">{t}</text>' for n, (t, style) in enumerate(lines)]
-    width = 2 * _MARGIN + max(1.3 * width_of(one_line(title)), width_of(one_line(subtitle)))
+    key_width = sum(width_of(words) + FONT for words, _ in key)
+    width = 2 * _MARGIN + max(_TITLE_SCALE * width_of(one_line(title)), width_of(one_line(subtitle)), key_width)
     x, y = 0.0, 12.0 + 15 * len(lines)
     bottom = y
     for panel in panels:

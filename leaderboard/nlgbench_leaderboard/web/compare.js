@@ -26,7 +26,7 @@ function pairOf({ pairs }, names, a, b) {
     p: p.replace(/^p (= )?/, ""),
     won: turned ? 1 - won : won,
     ahead: { a: turned ? b : a, b: turned ? a : b }[finding],
-    uncorrected: finding === "uncorrected",
+    finding,
   };
 }
 
@@ -42,7 +42,7 @@ function term(text, meaning) {
 function finding(pair, { descriptive }) {
   if (!pair) return [element("small", "", "not tested")];
   if (pair.ahead) return descriptive ? [`${pair.ahead} has more`] : [element("b", "", pair.ahead), " is better"];
-  return [element("small", "", pair.uncorrected ? "not significant once corrected" : "not significant")];
+  return [element("small", "", pair.finding)];
 }
 
 async function showComparison(section, view) {

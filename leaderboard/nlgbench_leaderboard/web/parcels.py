@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from nlgbench import LEVEL, Array, Board, Items, MetricColumn, Pair
+from nlgbench import FEWEST_CLUSTERS, LEVEL, Array, Board, Items, MetricColumn, Pair
 from nlgbench.formats import wording
 from nlgbench.formats.layout import shown_columns
 from nlgbench.formats.wording import fixed
@@ -137,10 +137,12 @@ def _comparisons(board: Board, column: MetricColumn, names: Sequence[str]) -> di
 
 
 def _finding(board: Board, column: MetricColumn, pair: Pair) -> str:
-    """`a` or `b` is significantly ahead; or there is `none`; or only an `uncorrected` p would be significant."""
+    """`a` or `b`, whichever is significantly ahead; or else the words for why neither is."""
     if board.significant(pair):
         return "a" if column.order(pair)[0] == pair.a else "b"
-    return "uncorrected" if pair.p < LEVEL <= pair.p_holm else "none"
+    if board.clusters < FEWEST_CLUSTERS:
+        return f"too few {board.cluster_name} to tell"
+    return "not significant once corrected" if pair.p < LEVEL else "not significant"
 
 
 def _pooled(texts: Mapping[int, Iterable[Sequence[str]]]) -> dict[str, Any]:

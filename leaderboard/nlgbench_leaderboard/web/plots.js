@@ -1,10 +1,15 @@
 const MOST_IN_WINS = 60;
+// Long enough for the board to be painted first.
+const PICTURES_AFTER_MS = 100;
 
-// Fills the figures that are in view for the first time.
-function showPlots(section, view) {
+// Fills the figures that are shown for the first time. Pictures have their room already, so nothing waits for them.
+async function showPlots(section, view) {
   const figures = [...section.querySelectorAll("figure:not([hidden], .filled)")];
-  for (const figure of figures) figure.classList.add("filled");
-  return Promise.all(figures.map((figure) => (figure.matches(".wins") ? fillWins : fillPanels)(figure, view)));
+  for (const figure of figures) {
+    figure.classList.add("filled");
+    if (figure.matches(".wins")) await fillWins(figure, view);
+    else setTimeout(() => fillPanels(figure, view), PICTURES_AFTER_MS);
+  }
 }
 
 async function fillPanels(figure, { dataset }) {

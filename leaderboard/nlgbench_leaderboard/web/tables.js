@@ -39,7 +39,7 @@ function sortTable(table, sort = "") {
 function watchWidth(box) {
   const fade = () => box.classList.toggle("more", box.scrollLeft + box.clientWidth < box.scrollWidth - 2);
   const observer = new ResizeObserver(() => {
-    box.classList.toggle("wide", box.firstElementChild.offsetWidth > box.clientWidth + 1);
+    box.classList.toggle("fits", box.firstElementChild.offsetWidth <= box.clientWidth + 1);
     fade();
   });
   box.addEventListener("scroll", fade);
@@ -55,7 +55,8 @@ function measureBar(article) {
 // Within a box that scrolls, headings stick to the box and not to the window, so they are told how far down to stand.
 function keepHeadings(article) {
   const top = article.querySelector(".bar").getBoundingClientRect().bottom;
-  for (const box of article.querySelectorAll(".scroll.wide")) {
-    box.querySelector("thead").style.setProperty("--drop", `${Math.max(0, top - box.getBoundingClientRect().top - 1)}px`);
+  for (const box of article.querySelectorAll(".scroll:not(.fits)")) {
+    const drop = Math.max(0, top - box.getBoundingClientRect().top - box.clientTop);
+    box.querySelector("thead").style.setProperty("--drop", `${drop}px`);
   }
 }
