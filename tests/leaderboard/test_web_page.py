@@ -46,7 +46,8 @@ def address(tmp_path_factory):
     few = with_doubt(made_results(dataset="few", sets=("test", "dev"), text=" i do n't like café .", tokenised=True))
     many = with_ranks(made_results([f"system-{n}" for n in range(30)], dataset="many"), [(1, 20), (1, 3), (1, 10)])
     reports = [
-        Report.complete(books),
+        Report(books, [], {name: books.items(name) for name in ("test", "test-high", "dev")}),
+        Report.sampled(replace(books, dataset="plotted"), 0),
         Report(hostile, [], {"test": hostile.items("test")}),
         Report(few, [], {"test": sample(few.items("test"), 4)}),
         Report(replace(many, items=None), [], {}),
@@ -246,10 +247,10 @@ def test_names_and_texts_stay_text(page, visit):
 
 
 def test_plots_are_those_of_the_chosen_test_set(page, visit):
-    visit("section=plots")
-    expect(shown(page, "figure[data-of] small")).to_have_text(["books / test"] * 5)
+    visit("dataset=plotted&section=plots")
+    expect(shown(page, "figure[data-of] small")).to_have_text(["plotted / test"] * 5)
     shown(page, "[data-set=test-high]").click()
-    expect(shown(page, "figure[data-of] small")).to_have_text(["books / test-high"] * 4)
+    expect(shown(page, "figure[data-of] small")).to_have_text(["plotted / test-high"] * 4)
     expect(shown(page, ".plots h2")).to_be_in_viewport()
     expect(shown(page, "img").first).to_have_attribute("src", re.compile("^data:"))
     assert ">lda-conc</text>" in unquote(shown(page, "img").first.get_attribute("src"))
@@ -297,7 +298,7 @@ def test_headings_and_names_stay_in_view(page, visit, size):
 
 def test_on_a_phone_p_is_in_view_and_plots_are_whole_and_legible(page, visit):
     page.set_viewport_size(PHONE)
-    visit("a=lstm-att&b=product-id")
+    visit("dataset=plotted&a=lstm-att&b=product-id")
     expect(shown(page, ".compare tbody tr:first-child td").nth(2)).to_be_in_viewport(ratio=1)
     page.wait_for_function("[...document.querySelectorAll('figure:not([hidden]) img')].every((i) => i.naturalWidth)")
     scales = shown(page, "img").evaluate_all("images => images.map((image) => image.width / image.naturalWidth)")
