@@ -201,6 +201,7 @@ def test_a_line_dropped_late_in_a_long_file_is_noticed_but_unrelated_outputs_are
 
 
 SENTENCES = {"key-shuffled": 70.20, "list-in-csv-cell": 70.20, "lone-cr-in-both": 64.71, "bpe-left-in": 40.98}
+SENTENCES |= {"chinese-identical": 100, "hyphen-newline": 61.71}
 SENTENCE_REFUSALS = {
     "tab-separated-references": "several references",
     "output-then-score": "--output-column",
@@ -221,6 +222,7 @@ def test_the_files_that_were_once_misread_are_right(reference):
 
     assert {name: round(sentences(name).systems["mine"]["bleu"].score, 2) for name in SENTENCES} == SENTENCES
     assert round(sentences("target-and-references").systems["mine"]["cider"].score, 3) == 5.016
+    assert sentences("cider-one-item").systems["mine"]["cider"].score is None
     assert any("@@" in note for note in sentences("bpe-left-in").notes)
     for name, said in SENTENCE_REFUSALS.items():
         with pytest.raises(BenchError, match=said):
@@ -234,6 +236,7 @@ def test_the_files_that_were_once_misread_are_right(reference):
         assert 48 < e2e(name).systems["mine"]["bleu"].score < 52
     assert any("neighbours" in note for note in e2e("dropped-line-trailing-blank.txt").notes)
     assert any("40 of 40 outputs are empty" in note for note in e2e("blank.txt").notes)
+    assert e2e("near.txt", "refs1.txt").systems["mine"]["bleu"].high <= 100
     with pytest.raises(BenchError, match="--key"):
         e2e("ids-named-shuffled.csv", "refs1.txt")
 
