@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 
 from nlgbench import Example, Progress
-from nlgbench_plugins.neural import Batch, Corpus, Model, Tokens
-from nlgbench_plugins.neural.corpus import Sources, Texts
+from nlgbench_plugins.neural import Batch, Model, ParallelCorpus, Tokens
+from nlgbench_plugins.neural.corpus import PackedTexts, Sources
 from nlgbench_plugins.pretrained.language_model import LanguageModel
 from nlgbench_plugins.pretrained.prompts import INPUTS_CUT, Prompt
 
@@ -19,7 +19,7 @@ _WRAPPING = 2  # a corpus puts its own start and end around each text
 
 def corpus(
     pretrained: LanguageModel, prompt: Prompt, examples: Sequence[Example], max_tokens: int, progress: Progress
-) -> Corpus:
+) -> ParallelCorpus:
     """A causal model's target is its prompt and answer together, so that all padding comes after both."""
     prompts, cut = pretrained.encode_inputs(prompt, [example.input for example in examples], max_tokens)
     progress.tally(f"training {INPUTS_CUT}", cut)
@@ -31,8 +31,8 @@ def corpus(
         progress.tally("training texts cut short", length < len(answer))
         targets.append(prompts[source] * pretrained.causal + answer[:length])
     device = pretrained.model.device
-    sources = Sources(Texts(prompts, device), torch.empty(len(examples), 0, device=device))
-    return Corpus(sources, Texts(targets, device), np.array(source_of, dtype=np.int64))
+    sources = Sources(PackedTexts(prompts, device), torch.empty(len(examples), 0, device=device))
+    return ParallelCorpus(sources, PackedTexts(targets, device), np.array(source_of, dtype=np.int64))
 
 
 class TrainableModel(Model):

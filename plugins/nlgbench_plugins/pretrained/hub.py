@@ -26,8 +26,8 @@ class Checkpoint:
         self._options = {"revision": self.revision, "trust_remote_code": False}
         self.config = transformers.AutoConfig.from_pretrained(self.source, **self._options)
 
-    def tokenizer(self, **options: Any) -> Any:
-        tokenizer = transformers.AutoTokenizer.from_pretrained(self.source, **self._options, **options)
+    def tokenizer(self) -> Any:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(self.source, **self._options)
         # Without its files, transformers builds a tokenizer that knows only the control tokens.
         if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
             raise ValueError("it has no tokenizer.")
@@ -58,7 +58,7 @@ def loading(name: str, wanted: str) -> Iterator[None]:
     """Turn a failure to load into an error that says which kind of model is `wanted`."""
     try:
         yield
-    except (OSError, ValueError, SafetensorError) as error:
+    except (ImportError, OSError, ValueError, SafetensorError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise BenchError(
             f'the model "{name}" cannot be loaded: {cause}\n'

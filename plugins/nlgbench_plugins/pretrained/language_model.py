@@ -1,6 +1,5 @@
 """A Hugging Face model that writes text, with its tokenizer, and how each kind of model is prompted."""
 
-import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -11,6 +10,7 @@ import torch
 import transformers
 
 from nlgbench import BenchError, Input
+from nlgbench_plugins.pretrained.control_tokens import control_tokens, escaper
 from nlgbench_plugins.pretrained.hub import Checkpoint, loading
 from nlgbench_plugins.pretrained.prompts import Conversation, Prompt
 from nlgbench_plugins.pretrained.reasoning import is_part_of_a_mark
@@ -51,9 +51,10 @@ class LanguageModel:
         self.has_chat_template = bool(tokenizer.chat_template)
         # Padding is always masked, so a tokenizer without a token for it can use any.
         self.pad_id = tokenizer.pad_token_id or 0
-        controls = {number: token.content for number, token in added.items() if token.special}
-        self._control_tokens = re.compile("|".join(map(re.escape, controls.values())) or "(?!)")
-        self._unwritten = {number for number, token in controls.items() if not is_part_of_a_mark(token)}
+        self._escape = escaper(tokenizer)
+        self._unwritten = {
+            number for number, token in control_tokens(tokenizer).items() if not is_part_of_a_mark(token)
+        }
         self._whole_words = {number for number, token in added.items() if token.single_word}
 
     def add_missing_words(self, texts: Iterable[str]) -> list[int]:
@@ -144,10 +145,6 @@ class LanguageModel:
             return conversation[0]["content"]
         forms = {"user": "{}\nAnswer:", "assistant": " {}\n\n"}
         return "".join(forms[turn["role"]].format(turn["content"]) for turn in conversation)
-
-    def _escape(self, text: str) -> str:
-        """Break up what the tokenizer would take for a control token."""
-        return self._control_tokens.sub(lambda found: f"{found[0][0]} {found[0][1:]}", text)
 
     def _encode(self, texts: list[str], *, special: bool, **options: bool) -> list[list[int]]:
         return self.tokenizer(texts, add_special_tokens=special, verbose=False, **options)["input_ids"] if texts else []

@@ -1,0 +1,1 @@
+"""Metrics that a model computes. None imports a model's libraries until it scores."""
