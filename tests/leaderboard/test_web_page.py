@@ -248,9 +248,9 @@ def test_names_and_texts_stay_text(page, visit):
 
 def test_plots_are_those_of_the_chosen_test_set(page, visit):
     visit("dataset=plotted&section=plots")
-    expect(shown(page, "figure[data-of] small")).to_have_text(["plotted / test"] * 5)
+    expect(shown(page, "figure[data-of] small")).to_have_text(["books / test"] * 5)
     shown(page, "[data-set=test-high]").click()
-    expect(shown(page, "figure[data-of] small")).to_have_text(["plotted / test-high"] * 4)
+    expect(shown(page, "figure[data-of] small")).to_have_text(["books / test-high"] * 4)
     expect(shown(page, ".plots h2")).to_be_in_viewport()
     expect(shown(page, "img").first).to_have_attribute("src", re.compile("^data:"))
     assert ">lda-conc</text>" in unquote(shown(page, "img").first.get_attribute("src"))
