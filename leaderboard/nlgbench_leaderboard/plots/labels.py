@@ -16,7 +16,7 @@ _RADII = np.array([7, 18, 28, 40, 55, 75, 100])
 _ANGLES = np.radians(np.arange(0, 360, 15))
 _OFFSETS = (_RADII[:, None, None] * np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=1)).reshape(-1, 2)
 _DISTANCES = np.repeat(_RADII, len(_ANGLES))
-_LED = np.repeat(np.arange(len(_RADII)) > 0, len(_ANGLES))
+_HAS_LEADER = np.repeat(np.arange(len(_RADII)) > 0, len(_ANGLES))
 #: A label with no leader line keeps this far from every other point.
 _CLEARANCE = 13
 #: Widens a box, so that two labels on one line do not read as one.
@@ -57,24 +57,32 @@ def place_labels(spots: Array, sizes: Array, bars: Array, frame: Array) -> list[
     places = {}
     for index in np.argsort(-crowding[: len(sizes)], kind="stable"):
         spot, others = spots[index], np.delete(spots, index, axis=0)
-        centres = spot + _OFFSETS + np.sign(_OFFSETS.round()) * sizes[index] / 2 * [1, 0]
-        centres[:, 1] += np.where(abs(_OFFSETS[:, 0]) < abs(_OFFSETS[:, 1]), np.sign(_OFFSETS[:, 1]), 0) * FONT / 2
-        boxes = np.hstack([centres - sizes[index] / 2, centres + sizes[index] / 2])  # (places, 4)
+        boxes = _candidate_boxes(spot, sizes[index])  # (places, 4)
         leaders = spot + _OFFSETS[:, None] * np.linspace(0.2, 1, 20)[:, None]  # (places, steps, 2)
 
         outside = (boxes[:, :2] < frame[:2]).any(axis=1) | (boxes[:, 2:] > frame[2:]).any(axis=1)
         covering = _touch(boxes + _SPACING, taken, 1) | _touch(boxes, spots, 4) | _touch(boxes, on_leaders, 1)
-        covering |= _LED & _leader_touches(leaders, taken, 1)
-        ambiguous = np.where(_LED, _leader_touches(leaders, others, 4), _touch(boxes, others, _CLEARANCE))
-        crossing = _LED & _leader_touches(leaders, on_leaders[::2], 2)
-        cost = _DISTANCES + 3 * abs(_OFFSETS[:, 1]) / _DISTANCES + 120 * _touch(boxes, on_bars, 1) + 60 * crossing
-        best = np.argmin(cost + 150 * ambiguous + 1000 * covering + 2000 * outside)
+        covering |= _HAS_LEADER & _leader_touches(leaders, taken, 1)
+        ambiguous = np.where(_HAS_LEADER, _leader_touches(leaders, others, 4), _touch(boxes, others, _CLEARANCE))
+        crossing = _HAS_LEADER & _leader_touches(leaders, on_leaders[::2], 2)
+        struck = _touch(boxes, on_bars, 1)
+        steepness = abs(_OFFSETS[:, 1]) / _DISTANCES  # within a ring, a label reads best beside its point
+        faults = 60 * crossing + 120 * struck + 150 * ambiguous + 1000 * covering + 2000 * outside
+        best = np.argmin(_DISTANCES + 3 * steepness + faults)
 
         places[index] = _OFFSETS[best], boxes[best]
         taken = np.vstack([taken, boxes[best]])
-        if _LED[best]:
+        if _HAS_LEADER[best]:
             on_leaders = np.vstack([on_leaders, _along(spot, spot + _OFFSETS[best])])
     return [places[index] for index in range(len(sizes))]
+
+
+def _candidate_boxes(spot: Array, size: Array) -> Array:
+    """A label runs sideways from its offset, away from the spot. At a steep offset it also stands above or below."""
+    across, up = _OFFSETS.T
+    away = np.stack([np.sign(across.round()), np.where(abs(across) < abs(up), np.sign(up), 0)], axis=1)
+    centres = spot + _OFFSETS + away * size / 2
+    return np.hstack([centres - size / 2, centres + size / 2])
 
 
 def _along(start: Array, end: Array) -> Array:
