@@ -75,6 +75,13 @@ class RougeLsum(Rouge1):
     description = "Words that the best reference has in the same order, line by line, as an F-score from 0 to 100."
     variant = "variant:rouge-score|sentences:lines"
 
+    @property
+    def note(self) -> str:
+        has_lines = any("\n" in text for own in self.test_set.references for text in own)
+        return super().note or (
+            "" if has_lines else "No reference has a line break, so each counts as one sentence in ROUGE-Lsum."
+        )
+
     def matches(self, segments: Segments) -> Array:
         return segments.common_subsequences()
 

@@ -114,3 +114,8 @@ def test_a_board_of_chinese_texts_names_its_tokens_and_why_meteor_is_missing():
 def test_metrics_can_be_named_as_papers_spell_them():
     board = nlgbench.score(["a b"], ["a b"], metrics="ROUGE-1,rougeLsum,chrF++,TER")
     assert [column.name for column in board.columns] == ["rouge1", "rouge_lsum", "chrfpp", "ter"]
+
+
+def test_rouge_lsum_has_a_note_where_no_reference_is_cut_into_lines(build):
+    assert "one sentence" in build("rouge_lsum", ENGLISH).note
+    assert not build("rouge_lsum", [["It left.\nIt came back."]]).note
