@@ -7,8 +7,8 @@ features do, and scoring all the labels reads memory in order.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from nlgbench import compiled
 from nlgbench_plugins.lols.lexicon import Floats, Integers
 
 FORBIDDEN = -np.inf
@@ -30,7 +30,7 @@ class Learner(NamedTuple):
     regularisation: float
 
 
-@njit(cache=True)
+@compiled()
 def predict(weights: Floats, choice: Choice, features: int, labels: int) -> int:
     """Fill in the scores, and give the best label."""
     scores = choice.scores
@@ -47,7 +47,7 @@ def predict(weights: Floats, choice: Choice, features: int, labels: int) -> int:
     return best
 
 
-@njit(cache=True)
+@compiled()
 def update(learner: Learner, choice: Choice, features: int, good: int, bad: int, cost: float, left: float) -> None:
     """Move from the label `bad` towards `good`, which costs `cost` less. `left` is the round's share to come."""
     weights, variances, mean, confidence = learner

@@ -1,14 +1,13 @@
 """The expert policy (§3.1): from any state, the way to finish with a reference's words that has the lowest loss."""
 
-from numba import njit
-
+from nlgbench import compiled
 from nlgbench_plugins.lols.corpus import Instance, References
 from nlgbench_plugins.lols.lexicon import END, LONGEST_SPAN, Integers, Tables
 from nlgbench_plugins.lols.loss import Target, loss
 from nlgbench_plugins.lols.policy import count_slots, current_span
 
 
-@njit(cache=True)
+@compiled()
 def finish(
     tables: Tables, references: References, instance: Instance, target: Target, actions: Integers, step: int
 ) -> tuple[float, int]:
@@ -49,7 +48,7 @@ def finish(
     return lowest, first
 
 
-@njit(cache=True)
+@compiled()
 def _finish_plan(meaning: Integers, spans: Integers, actions: Integers, step: int, slots: int) -> None:
     """Place the remaining attributes in the order of their spans, and last those that have none."""
     for place in range(step, slots):
@@ -63,7 +62,7 @@ def _finish_plan(meaning: Integers, spans: Integers, actions: Integers, step: in
                 earliest, actions[place] = position, attribute
 
 
-@njit(cache=True)
+@compiled()
 def _follows(reference: Integers, begin: int, suffix: int, actions: Integers, start: int, step: int) -> bool:
     """Whether a suffix of the span at `begin` comes after the same two words as `step` does in its own span."""
     for back in range(1, min(2, step - start) + 1):

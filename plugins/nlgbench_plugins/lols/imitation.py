@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from nlgbench import compiled
 from nlgbench_plugins.lols.arow import FORBIDDEN, Choice, Learner, update
 from nlgbench_plugins.lols.corpus import Instance, References
 from nlgbench_plugins.lols.expert import finish
@@ -23,7 +23,7 @@ class Search(NamedTuple):
     costs: NDArray[np.float64]  # (explore + 1,)
 
 
-@njit(cache=True)
+@compiled()
 def follow(tables: Tables, references: References, index: int, learner: Learner, choice: Choice, left: float) -> int:
     """Learn each action of a reference, with a cost of 1 for any other. Gives the number of mistakes."""
     actions = references.actions[references.starts[index] : references.starts[index + 1]]
@@ -37,7 +37,7 @@ def follow(tables: Tables, references: References, index: int, learner: Learner,
     return mistakes
 
 
-@njit(cache=True)
+@compiled()
 def explore(
     tables: Tables,
     references: References,
@@ -92,7 +92,7 @@ def explore(
     return tried
 
 
-@njit(cache=True)
+@compiled()
 def imitate(
     tables: Tables,
     references: References,

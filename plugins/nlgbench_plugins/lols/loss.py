@@ -6,8 +6,8 @@ It runs millions of times inside compiled roll-outs, on numbered words, so it ca
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from nlgbench import compiled
 from nlgbench_plugins.lols.corpus import References
 from nlgbench_plugins.lols.lexicon import END, Integers, Tables
 from nlgbench_plugins.lols.policy import count_slots, expresses, mix
@@ -36,14 +36,14 @@ def new_target(references: References, first: int, last: int) -> Target:
     return target
 
 
-@njit(cache=True)
+@compiled()
 def _enter(target: Target, references: References, first: int, last: int) -> None:
     for index in range(first, last):
         start = references.starts[index] + count_slots(references.meanings[index])
         _look_up(target, references.actions, start, references.starts[index + 1], np.bool_(True))
 
 
-@njit(cache=True)
+@compiled()
 def _look_up(target: Target, actions: Integers, start: int, end: int, enter: bool) -> tuple[int, float, int]:
     """A text's words, the product of its n-gram precisions, and its n-grams' matches summed over the references."""
     keys, holders, visits, texts, _ = target
@@ -74,7 +74,7 @@ def _look_up(target: Target, actions: Integers, start: int, end: int, enter: boo
     return words, matches / (max(words, 1) ** 2 * max(words - 1, 1) * max(words - 2, 1)), shared
 
 
-@njit(cache=True)
+@compiled()
 def loss(tables: Tables, target: Target, meaning: Integers, actions: Integers, length: int) -> float:
     slots = count_slots(meaning)
     words, precisions, shared = _look_up(target, actions, slots, length, np.bool_(False))

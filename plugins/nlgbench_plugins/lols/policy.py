@@ -1,8 +1,8 @@
 """The learnt policy: what it sees of a state, and greedy generation. A state is a meaning and `actions[:step]`."""
 
 import numpy as np
-from numba import njit
 
+from nlgbench import compiled
 from nlgbench_plugins.lols.arow import Choice, predict
 from nlgbench_plugins.lols.lexicon import CONTENT, END, LONGEST_SPAN, Floats, Integers, Tables
 
@@ -14,14 +14,14 @@ def new_choice(tables: Tables) -> Choice:
     return Choice(np.zeros(32 + 3 * classifiers, np.int64), np.zeros(labels, np.int64), np.zeros(labels, np.float32))
 
 
-@njit(cache=True)
+@compiled()
 def mix(a: int, b: int) -> int:
     """One number for a pair. Nested, it hashes a tuple."""
     mixed = (a * 1_000_003 + b + 1) * _MIX
     return mixed ^ (mixed >> 29)
 
 
-@njit(cache=True)
+@compiled()
 def count_slots(meaning: Integers) -> int:
     slots = 0
     for attribute in range(len(meaning)):
@@ -29,7 +29,7 @@ def count_slots(meaning: Integers) -> int:
     return slots
 
 
-@njit(cache=True)
+@compiled()
 def current_span(actions: Integers, slots: int, step: int) -> tuple[int, int]:
     """The place in the plan of the attribute in hand, and where its words start."""
     place, start = 0, slots
@@ -39,7 +39,7 @@ def current_span(actions: Integers, slots: int, step: int) -> tuple[int, int]:
     return place, start
 
 
-@njit(cache=True)
+@compiled()
 def expresses(phrases: Integers, value: int, actions: Integers, start: int, end: int) -> bool:
     """Whether `actions[start:end]` hold one of the value's phrases. A value with none cannot be missed."""
     for phrase in range(phrases.shape[1]):
@@ -54,7 +54,7 @@ def expresses(phrases: Integers, value: int, actions: Integers, start: int, end:
     return phrases[value, 0, 0] == END
 
 
-@njit(cache=True)
+@compiled()
 def _see_content(meaning: Integers, actions: Integers, step: int, choice: Choice) -> int:
     rows, own, _ = choice
     for attribute in range(1, len(meaning)):
@@ -76,7 +76,7 @@ def _see_content(meaning: Integers, actions: Integers, step: int, choice: Choice
     return 12 + 2 * len(meaning)
 
 
-@njit(cache=True)
+@compiled()
 def _see_words(tables: Tables, meaning: Integers, actions: Integers, step: int, choice: Choice) -> tuple[int, int]:
     rows, own, _ = choice
     slots, full_stop = count_slots(meaning), len(meaning)
@@ -139,7 +139,7 @@ def _see_words(tables: Tables, meaning: Integers, actions: Integers, step: int, 
     return attribute, features
 
 
-@njit(cache=True)
+@compiled()
 def decide(
     tables: Tables, weights: Floats, meaning: Integers, actions: Integers, step: int, choice: Choice
 ) -> tuple[int, int, int]:
@@ -157,7 +157,7 @@ def decide(
     return classifier, features, predict(weights, choice, features, tables.sizes[classifier])
 
 
-@njit(cache=True)
+@compiled()
 def complete(tables: Tables, weights: Floats, meaning: Integers, actions: Integers, step: int, choice: Choice) -> int:
     """Take the best action from `step` on, until the last attribute ends. Gives the sequence's length."""
     unfinished = count_slots(meaning)

@@ -3,11 +3,12 @@
 sigmoid(a + b) is 1 / (1 + exp(-a) exp(-b)). With the keys' powers known, a step needs no exponential for each word.
 """
 
-import numba
 import numpy as np
 
+from nlgbench import compiled
 
-@numba.njit(cache=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+
+@compiled(fastmath={"reassoc", "contract"}, error_model="numpy")
 def energies(query_powers: np.ndarray, key_powers: np.ndarray, weights: np.ndarray, padding: np.ndarray) -> np.ndarray:
     """From powers (inputs, beams, units) and (inputs, words, units) to (inputs, beams, words), unset at padding."""
     inputs, beams, units = query_powers.shape
