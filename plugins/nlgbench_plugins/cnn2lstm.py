@@ -6,7 +6,17 @@ import torch
 from torch import Tensor, nn
 
 from nlgbench import System, hookimpl
-from nlgbench_plugins.neural import Generator, Sizes, Source, State, embedding, generate_hook, train_hook, with_default
+from nlgbench_plugins.neural import (
+    Generator,
+    Sizes,
+    Source,
+    State,
+    embedding,
+    generate_hook,
+    samples,
+    train_hook,
+    with_default,
+)
 from nlgbench_plugins.neural.encoder import lstm
 from nlgbench_plugins.slots import speaker
 from nlgbench_plugins.slots.speaker import PRESETS, symbols
@@ -15,7 +25,6 @@ from nlgbench_plugins.slots.training import train_speaker
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(speaker.Settings):
-    decay: float = with_default("decay", 0.75)
     min_epochs: int = with_default("min_epochs", 10)
     max_epochs: int = with_default("max_epochs", 10)
 
@@ -71,7 +80,9 @@ class Convolutional(Generator):
 @hookimpl
 def system() -> System:
     description = "A convolutional encoder, and an LSTM with attention and an attention memory; greedy"
-    return System(name="cnn2lstm", tasks=["e2e"], description=description, settings=Settings, presets=PRESETS)
+    return System(
+        name="cnn2lstm", tasks=["e2e"], description=description, settings=Settings, presets=PRESETS, samples=samples
+    )
 
 
 train = train_hook(lambda context, folder: train_speaker(context, Convolutional).save(folder))

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from nlgbench import Example, Input, Progress, System, check_range, hookimpl, setting
-from nlgbench_plugins.neural import Condition, Settings, Source, Trained, TrainingContext, train_hook
+from nlgbench_plugins.neural import Condition, Settings, Source, Trained, TrainingContext, train_hook, with_default
 from nlgbench_plugins.neural.thesis import ReviewGenerator, review_system
 from nlgbench_plugins.neural.topics import Topics, search
 
@@ -15,6 +15,7 @@ TOPICS = "topics.safetensors"
 
 @dataclass(frozen=True, kw_only=True)
 class LdaSettings(Settings):
+    encoder_epochs: int = with_default("encoder_epochs", 4, "Epochs in which the topics' words are first fitted alone.")
     topics: int | Literal["auto"] = setting(
         24, "LDA topics; auto finds the most that are linearly independent.", at_least=2
     )
@@ -51,13 +52,8 @@ def system() -> System:
 def train(context: TrainingContext, folder: Path) -> None:
     topics = _topics(context)
     topics.save(folder / TOPICS)
-
-    def with_topics(examples: Sequence[Example]) -> list[Example]:
-        inputs = _with_topics([example.input for example in examples], topics)
-        return [replace(example, input=input) for example, input in zip(examples, inputs, strict=True)]
-
-    context = replace(context, train_set=with_topics(context.train_set), dev_set=with_topics(context.dev_set))
-    context.train(LdaConc).save(folder)
+    train_set, dev_set = (_examples_with_topics(each, topics) for each in (context.train_set, context.dev_set))
+    replace(context, train_set=train_set, dev_set=dev_set).train(LdaConc).save(folder)
 
 
 @hookimpl
@@ -66,6 +62,14 @@ def generate(
 ) -> list[str]:
     inputs = _with_topics(inputs, Topics.load(model_dir / TOPICS))
     return Trained.load(LdaConc, model_dir, config, device).generate(inputs, seed, progress)
+
+
+@hookimpl
+def log_probabilities(
+    examples: Sequence[Example], model_dir: Path, config: LdaSettings, device: str, progress: Progress
+) -> list[list[float]]:
+    examples = _examples_with_topics(examples, Topics.load(model_dir / TOPICS))
+    return Trained.load(LdaConc, model_dir, config, device).log_probabilities(examples, progress)
 
 
 def _topics(context: TrainingContext) -> Topics:
@@ -79,6 +83,11 @@ def _topics(context: TrainingContext) -> Topics:
         progress(0, None, f"learning {count} topics")
         Topics.learn(texts, count, seed).save(folder / TOPICS)
     return Topics.load(folder / TOPICS)
+
+
+def _examples_with_topics(examples: Sequence[Example], topics: Topics) -> list[Example]:
+    inputs = _with_topics([example.input for example in examples], topics)
+    return [replace(example, input=input) for example, input in zip(examples, inputs, strict=True)]
 
 
 def _with_topics(inputs: Sequence[Input], topics: Topics) -> list[Input]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from nlgbench import System, hookimpl
-from nlgbench_plugins.neural import generate_hook, train_hook, with_default
+from nlgbench_plugins.neural import generate_hook, samples, train_hook, with_default
 from nlgbench_plugins.slots import speaker
 from nlgbench_plugins.slots.training import train_speaker
 
@@ -17,7 +17,14 @@ class Settings(speaker.Settings):
 @hookimpl
 def system() -> System:
     description = "An LSTM encoder and an LSTM decoder with attention; beam 3"
-    return System(name="lstm2lstm", tasks=["e2e"], description=description, settings=Settings, presets=speaker.PRESETS)
+    return System(
+        name="lstm2lstm",
+        tasks=["e2e"],
+        description=description,
+        settings=Settings,
+        presets=speaker.PRESETS,
+        samples=samples,
+    )
 
 
 train = train_hook(lambda context, folder: train_speaker(context, speaker.Attending).save(folder))

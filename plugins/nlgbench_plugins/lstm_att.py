@@ -16,7 +16,7 @@ class LstmAtt(ReviewGenerator):
 
 @hookimpl
 def system() -> System:
-    return review_system("lstm-att", "The decoder attends to the description at every step")
+    return review_system("lstm-att", "The decoder attends to the input at every step", tasks=None)
 
 
 train, generate = hooks(LstmAtt)

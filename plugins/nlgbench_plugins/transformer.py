@@ -7,9 +7,24 @@ from typing import cast
 import torch
 from torch import Tensor, nn
 
-from nlgbench import BenchError, Input, System, hookimpl, setting
-from nlgbench_plugins.neural import Generator, Settings, Sizes, Source, State, embedding, hooks, with_default
+from nlgbench import BenchError, System, hookimpl, setting
+from nlgbench_plugins.neural import (
+    Route,
+    Settings,
+    Sizes,
+    Source,
+    State,
+    Summarising,
+    embedding,
+    hooks,
+    mean_real,
+    samples,
+    with_default,
+)
 from nlgbench_plugins.neural.thesis import ReviewGenerator
+
+#: Makes up for what the last normalisation takes from the route of the encoder's summary.
+AMPLIFIED = 1.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +35,7 @@ class TransformerSettings(Settings):
     heads: int = setting(2, "Attention heads.", above=0)
     dropout: float = with_default("dropout", 0.1, "Share of each block's output dropped in training.")
     learning_rate: float = with_default("learning_rate", 0.005)
+    encoder_epochs: int = with_default("encoder_epochs", 4)
     warmup: int = with_default("warmup", 30)
 
     def __post_init__(self) -> None:
@@ -78,7 +94,10 @@ class Layer(nn.Module):
         return states + self.dropout(self.feed(states)), memory
 
 
-class Transformer(Generator):
+class Transformer(Summarising):
+    read = staticmethod(ReviewGenerator.read)
+    features = staticmethod(ReviewGenerator.features)
+
     def __init__(self, config: TransformerSettings, sizes: Sizes) -> None:
         super().__init__()
         width = config.embedding
@@ -90,22 +109,32 @@ class Transformer(Generator):
         self.output = nn.Linear(width, sizes.target)
         self.per_input = ("visible", *(f"source {depth}" for depth in range(config.layers)))
 
-    # It reads a review's input as the thesis's systems do, and any other task's as text.
+    def summary(self, source: Source) -> Tensor:
+        return mean_real(self._read(source), source.words)
 
-    @staticmethod
-    def read(input: Input) -> str | Sequence[str]:
-        return ReviewGenerator.read(input) if "keywords" in input.fields else input.text
+    def connect(self, route: Route) -> None:
+        """The last layer's attention to the input writes the signals where nothing else in the decoder writes."""
+        layers, width = cast(Sequence[Layer], self.decoder), self.output.in_features
+        route, cross = route.first(max(1, width // 8)), layers[-1].cross
+        signals = len(route.bias)
+        places = slice(width // 2 - signals, width // 2)  # the slowest sines, which stay near zero
+        self.embedding.weight[:, places] = self.rating[:, places] = 0
+        for layer in layers:
+            for writer in (layer.own.merge, layer.cross.merge, cast(nn.Linear, layer.feed[-1])):
+                writer.weight[places] = writer.bias[places] = 0
+        values = slice(width, width + signals)
+        cross.key_and_value.weight[values], cross.key_and_value.bias[values] = route.weight, route.bias
+        cross.merge.weight[places].fill_diagonal_(AMPLIFIED)
+        self.output.weight[:, places] = route.logits
 
-    @staticmethod
-    def features(input: Input) -> Sequence[float]:
-        return ReviewGenerator.features(input) if "keywords" in input.fields else ()
-
-    def encode(self, source: Source) -> State:
-        visible = source.words.mask[:, None, None]  # (batch, 1, 1, words)
+    def _read(self, source: Source) -> Tensor:
         states = _placed(self.source_embedding(source.words.ids), 0)
         for layer in self.encoder:
-            states, _ = layer(states, visible)
-        states = self.encoder_norm(states)
+            states, _ = layer(states, source.words.mask[:, None, None])
+        return self.encoder_norm(states)
+
+    def encode(self, source: Source) -> State:
+        states, visible = self._read(source), source.words.mask[:, None, None]  # visible: (batch, 1, 1, words)
         layers = cast(Sequence[Layer], self.decoder)
         memories = {f"source {depth}": layer.cross.remember(states) for depth, layer in enumerate(layers)}
         return {"visible": visible, "rating": source.features @ self.rating, **memories}
@@ -134,13 +163,13 @@ def _placed(embedded: Tensor, start: int) -> Tensor:
 def system() -> System:
     # The base model of Vaswani et al., with the thesis's vocabulary and stopping rule.
     paper = {"embedding": 512, "units": 2048, "layers": 6, "heads": 8, "merges": 30_000, "batch_size": 50}
-    paper_training = {"learning_rate": 0.0005, "warmup": 4000, "decay": 0.9, "max_epochs": 100}
+    paper_training = {"learning_rate": 0.0005, "warmup": 4000, "anneal": 0.0, "decay": 0.9, "max_epochs": 100}
     return System(
         name="transformer",
-        tasks=["reviews", "e2e"],
         description="A small encoder-decoder Transformer",
         settings=TransformerSettings,
         presets={"paper": paper | paper_training},
+        samples=samples,
     )
 
 

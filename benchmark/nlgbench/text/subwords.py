@@ -55,6 +55,10 @@ class Subwords:
     def __len__(self) -> int:
         return self._tokenizer.get_vocab_size()
 
+    def starts_token(self, id: int) -> bool:
+        """Whether this piece is the first of its token, and not a later one."""
+        return self._tokenizer.decode([id]).startswith(" ")
+
     def encode(self, texts: Iterable[str]) -> list[list[int]]:
         """The ids of each text's pieces."""
         return [list(chain.from_iterable(map(self._ids.__getitem__, text.split()))) for text in texts]

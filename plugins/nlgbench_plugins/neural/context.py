@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from nlgbench import Example, Input, Progress, Task, hookimpl, item_seed
 from nlgbench_plugins.neural.model import Generator, Model
+from nlgbench_plugins.neural.pretraining import Summarising, pretrain
 from nlgbench_plugins.neural.settings import Settings
 from nlgbench_plugins.neural.trained import Trained
 from nlgbench_plugins.neural.trainer import fit
@@ -31,11 +32,20 @@ class TrainingContext:
         """Learn the vocabularies and `fit` a new model. A system with several models names each one as `part`."""
         trained = Trained.new(architecture, self.train_set, self.config, self.task, item_seed(self.seed, part))
         trained.model.to(self.device)
-        train, dev = trained.corpus(self.train_set), trained.corpus(self.dev_set)
-        trained.model.initialise(train)
-        folder, seed, progress = self.checkpoint_dir, self.seed, self.progress
-        fit(trained.model, train, dev, self.config, checkpoint_dir=folder, seed=seed, progress=progress, part=part)
+        train, dev = (trained.corpus(examples, self.progress) for examples in (self.train_set, self.dev_set))
+        model, config, folder = trained.model, self.config, self.checkpoint_dir
+        model.initialise(train)
+        if config.encoder_epochs and isinstance(model, Summarising):
+            pretrain(
+                model, train, dev, config, checkpoint_dir=folder, seed=self.seed, progress=self.progress, part=part
+            )
+        fit(model, train, dev, config, checkpoint_dir=folder, seed=self.seed, progress=self.progress, part=part)
         return trained
+
+
+def samples(config: Settings) -> bool:
+    """For `System(samples=…)`: whether the shared `generate` draws at random under these settings."""
+    return config.beam == 1 and config.temperature > 0
 
 
 def hooks(architecture: type[Generator]) -> tuple[Callable[..., None], Callable[..., list[str]]]:
@@ -66,7 +76,7 @@ def train_hook(train_models: Callable[[TrainingContext, Path], None]) -> Callabl
 
 
 def generate_hook(architecture: type[Generator]) -> Callable[..., list[str]]:
-    """A plugin's `generate` hook, for a model that is saved in the run's own folder."""
+    """A plugin's `generate` hook, for a model that is saved in the run's own folder. It brings `log_probabilities`."""
 
     @hookimpl
     def generate(
@@ -74,4 +84,11 @@ def generate_hook(architecture: type[Generator]) -> Callable[..., list[str]]:
     ) -> list[str]:
         return Trained.load(architecture, model_dir, config, device).generate(inputs, seed, progress)
 
+    @hookimpl
+    def log_probabilities(
+        examples: Sequence[Example], model_dir: Path, config: Settings, device: str, progress: Progress
+    ) -> list[list[float]]:
+        return Trained.load(architecture, model_dir, config, device).log_probabilities(examples, progress)
+
+    vars(generate)["companions"] = {"log_probabilities": log_probabilities}
     return generate

@@ -54,9 +54,10 @@ class PackedTexts:
         self._lengths = torch.from_numpy(self.lengths).to(device)
         self._starts = self._lengths.cumsum(0) - self._lengths
 
-    def counts(self, vocabulary: int) -> Tensor:
-        """How often each id occurs, START and END included."""
-        return torch.bincount(self._ids[:-1], minlength=vocabulary)
+    @property
+    def ids(self) -> Tensor:
+        """All the texts' ids, START and END included."""
+        return self._ids[:-1]
 
     def take(self, rows: np.ndarray) -> Tokens:
         index = _upload(rows, self._ids.device)
@@ -64,9 +65,6 @@ class PackedTexts:
         offsets = torch.arange(int(self.lengths[rows].max()), device=index.device)
         places = torch.where(offsets < lengths[:, None], self._starts[index, None] + offsets, -1)
         return Tokens(self._ids[places].long(), lengths, int(self.lengths[rows].sum()))
-
-
-Texts = PackedTexts
 
 
 @dataclass(frozen=True)
@@ -94,6 +92,14 @@ class ParallelCorpus:
     def take(self, rows: np.ndarray) -> Batch:
         return Batch(self.sources.take(self.source_of[rows]), self.targets.take(rows))
 
+    def joined(self, size: int) -> "ParallelCorpus":
+        """Each input's texts end to end, cut into texts of up to `size` tokens. An input's texts must be adjacent."""
+        inputs, firsts = np.unique(self.source_of, return_index=True)
+        starts = self.targets.lengths.cumsum() - self.targets.lengths
+        parts = [in_batches(ids, size) for ids in np.split(self.targets.ids.cpu().numpy(), starts[firsts[1:]])]
+        texts = PackedTexts((part.tolist() for own in parts for part in own), self.targets.ids.device)
+        return ParallelCorpus(self.sources, texts, np.repeat(inputs, list(map(len, parts))))
+
     def in_order(self, size: int) -> list[np.ndarray]:
         """The rows of each batch, shortest texts first."""
         return by_length(self.targets.lengths, size)
@@ -101,7 +107,7 @@ class ParallelCorpus:
     def shuffled(self, size: int, seed: int) -> list[np.ndarray]:
         """The rows of each batch of one epoch. A batch's texts are about equally long."""
         random = np.random.default_rng(seed)
-        pools = _cut(random.permutation(len(self)), size * POOL)
+        pools = in_batches(random.permutation(len(self)), size * POOL)
         batches = [pool[rows] for pool in pools for rows in by_length(self.targets.lengths[pool], size)]
         # Attention works on a few rows at a time, each time up to their longest input.
         batches = [
@@ -112,10 +118,10 @@ class ParallelCorpus:
 
 def by_length(lengths: np.ndarray, size: int) -> list[np.ndarray]:
     """The rows of each batch, shortest first."""
-    return _cut(np.argsort(lengths, kind="stable"), size)
+    return in_batches(np.argsort(lengths, kind="stable"), size)
 
 
-def _cut(rows: np.ndarray, size: int) -> list[np.ndarray]:
+def in_batches(rows: np.ndarray, size: int) -> list[np.ndarray]:
     return [rows[start : start + size] for start in range(0, len(rows), size)]
 
 

@@ -7,10 +7,16 @@ from torch import Tensor, nn
 
 from nlgbench_plugins.neural.attention import Attention
 from nlgbench_plugins.neural.corpus import Batch, Source
-from nlgbench_plugins.neural.encoder import embedding, lstm
+from nlgbench_plugins.neural.encoder import LstmEncoder, embedding, lstm
 from nlgbench_plugins.neural.graphs import bucketed
-from nlgbench_plugins.neural.model import Generator, Sizes, State, last_real
+from nlgbench_plugins.neural.model import Sizes, State, last_real, mean_real
+from nlgbench_plugins.neural.pretraining import Route, Summarising
 from nlgbench_plugins.neural.settings import Settings
+
+#: One of this many units of each layer starts as part of the route from the encoder.
+ROUTE_SHARE = 16
+#: The bias of a gate that is open, and what makes up for a signal's loss in a layer.
+OPEN, AMPLIFIED = 3.0, 1.5
 
 
 @dataclass(frozen=True)
@@ -22,7 +28,7 @@ class Condition:
     attended: Tensor | None = None  # (batch, source words, size): attended to at each step
 
 
-class LstmGenerator(Generator):
+class LstmGenerator(Summarising):
     """A subclass gives the sizes of its condition's parts here, and writes `condition`."""
 
     def __init__(self, config: Settings, sizes: Sizes, *, every_step: int = 0, attended: int = 0) -> None:
@@ -36,6 +42,47 @@ class LstmGenerator(Generator):
 
     def condition(self, source: Source) -> Condition:
         raise NotImplementedError(f"{type(self).__name__} has no condition method")
+
+    def reset_encoder(self) -> None:
+        for module in self.modules():
+            if isinstance(module, LstmEncoder):
+                module.lengthen_memory()
+
+    def summary(self, source: Source) -> Tensor:
+        condition = self.condition(source)
+        if condition.attended is not None:
+            return mean_real(condition.attended, source.words)  # what attention gives while it is still even
+        return source.features if condition.every_step is None else condition.every_step
+
+    def connect(self, route: Route) -> None:
+        if self.attention is None:
+            route = self.carry(route)
+            from_input, _, bias, _ = self.route_weights(0, len(route.bias))
+            from_input[2, :, -route.weight.shape[1] :], bias[2] = route.weight, route.bias
+        else:  # the context reaches the logits by equation 19, past the layers
+            route, units = self._narrowed(route), self.lstm.hidden_size
+            merge = self.attention.merge.weight[: len(route.bias)].zero_()
+            merge[:, units : units + route.weight.shape[1]] = route.weight
+            self.output.weight[:, : len(route.bias)] = route.logits
+            self.output.bias += route.logits @ route.bias
+
+    def carry(self, route: Route) -> Route:
+        """Make a few units pass the first layer's candidates on to the logits. Gives the part of `route` that fits."""
+        route = self._narrowed(route)
+        for depth in range(self.lstm.num_layers):
+            from_input, _, bias, _ = (each.zero_() for each in self.route_weights(depth, len(route.bias)))
+            bias += bias.new_tensor([OPEN, -OPEN, 0, OPEN])[:, None]
+            if depth:
+                from_input[2].fill_diagonal_(AMPLIFIED)
+        self.output.weight[:, : len(route.bias)] = route.logits
+        return route
+
+    def route_weights(self, depth: int, units: int) -> list[Tensor]:
+        """Views of a layer's two weights and two biases: (input, forget, candidate or output gate, `units`, …)."""
+        return [each.unflatten(0, (4, -1))[:, :units] for each in self.lstm.all_weights[depth]]
+
+    def _narrowed(self, route: Route) -> Route:
+        return route.first(max(1, self.lstm.hidden_size // ROUTE_SHARE))
 
     def loss(self, batch: Batch) -> tuple[Tensor, int]:
         return super().loss(bucketed(batch) if self.attention and self.attention.graphs else batch)

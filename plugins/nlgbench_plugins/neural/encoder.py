@@ -26,6 +26,16 @@ class LstmEncoder(nn.Module):
         self.forwards = lstm(embedding_size, units)
         self.backwards = lstm(embedding_size, units) if bidirectional else None
 
+    @torch.no_grad()
+    def lengthen_memory(self) -> None:
+        """Small embeddings, and gates that keep a word for 5 to 60 steps. PyTorch's halve it at every step."""
+        self.embedding.weight.mul_(0.1)
+        for layer in filter(None, (self.forwards, self.backwards)):
+            _, _, bias, other_bias = layer.all_weights[0]
+            other_bias.zero_()
+            input_gate, forget_gate, _, _ = bias.zero_().chunk(4)
+            input_gate.copy_(forget_gate.uniform_(5, 60).log_() / -2)
+
     def forward(self, text: Tokens) -> Tensor:
         """The state at each word: (batch, words, size). Those at padding mean nothing."""
         # Padding is always read last, so it reaches no real state. Packed sequences would lose the fused CPU kernel.

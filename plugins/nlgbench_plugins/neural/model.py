@@ -22,6 +22,7 @@ class Sizes:
     source: int  # entries in the inputs' vocabulary
     target: int  # entries in the texts' vocabulary
     features: int  # numbers that `features` gives for an input
+    word_starts: int = 0  # in a shared vocabulary, the ids below this begin a word
 
 
 class Model(nn.Module):
@@ -29,6 +30,9 @@ class Model(nn.Module):
 
     A subclass is built as `Subclass(config, sizes)`.
     """
+
+    #: Whether inputs and texts have one vocabulary, which then holds every subword.
+    shared_vocabulary = False
 
     @staticmethod
     def read(input: Input) -> str | Sequence[str]:
@@ -72,30 +76,43 @@ class Generator(Model):
         features, state = self.decode(words[:, None], state)
         return linear(features[:, 0], self.output.weight, self.output.bias), state
 
+    def resolve(self, words: Tensor, source_ids: Tensor) -> Tensor:
+        """The vocabulary's ids for a search's choices (batch, steps), where `step` offers more than the vocabulary."""
+        return words
+
+    def log_ratio(self, features: Tensor, batch: Batch, state: State) -> Tensor:
+        """What such further choices add to each text's log-probability under `output` alone: (batch,)."""
+        return self.output.weight.new_zeros(len(features))
+
     @torch.no_grad()
     def initialise(self, train: ParallelCorpus) -> None:
         """Start from the words' frequencies. A decoder that has to learn them saturates, and loses several epochs."""
         if self.output.bias is not None:
-            counts = train.targets.counts(self.output.out_features) + 1
+            counts = torch.bincount(train.targets.ids, minlength=self.output.out_features) + 1
             counts[START] = 1
             self.output.bias.copy_((counts / counts.sum()).log())
 
     def loss(self, batch: Batch) -> tuple[Tensor, int]:
-        features, targets, _ = self._teacher_forced(batch)
-        return cross_entropy(features, self.output, targets), len(targets)
+        features, targets, _, ratios = self._teacher_forced(batch)
+        return cross_entropy(features, self.output, targets) - ratios.sum(), len(targets)
 
     def score(self, batch: Batch) -> Tensor:
         """Each text's log-probability given its input, its end included: (batch,)."""
-        features, targets, rows = self._teacher_forced(batch)
-        each = log_probabilities(features, self.output, targets)
-        return each.new_zeros(len(batch.target.ids)).index_add_(0, rows, each)
+        features, targets, rows, ratios = self._teacher_forced(batch)
+        return ratios.index_add(0, rows, log_probabilities(features, self.output, targets))
 
-    def _teacher_forced(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
-        """For the real tokens only: the features that predict them, their ids, and their rows in the batch."""
-        ids = batch.target.ids
-        features, _ = self.decode(ids[:, :-1], self.encode(batch.source))
+    def _teacher_forced(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """For the real tokens only: the features that predict them, their ids and their rows. Then `log_ratio`."""
+        ids, state = batch.target.ids, self.encode(batch.source)
+        features, _ = self.decode(ids[:, :-1], state)
         real = torch.nonzero_static(batch.target.mask[:, 1:].flatten(), size=batch.target.count - len(ids))[:, 0]
-        return features.flatten(0, 1).index_select(0, real), ids[:, 1:].flatten()[real], real // features.shape[1]
+        rows, ratios = real // features.shape[1], self.log_ratio(features, batch, state)
+        return features.flatten(0, 1).index_select(0, real), ids[:, 1:].flatten()[real], rows, ratios
+
+
+def mean_real(states: Tensor, words: Tokens) -> Tensor:
+    """From states (batch, words, units), each text's mean over its real tokens: (batch, units)."""
+    return (states * words.mask[:, :, None]).sum(1) / words.lengths[:, None]
 
 
 def last_real(states: Tensor, words: Tokens) -> Tensor:

@@ -36,7 +36,7 @@ def sample(
         if len(going) < len(rows):
             rows, words = rows[going], words[going]
             state = {name: each.index_select(0, going) for name, each in state.items()}
-    return [_until_end(text) for text in texts.tolist()]
+    return [_until_end(text) for text in model.resolve(texts, source.words.ids).tolist()]
 
 
 @torch.inference_mode()
@@ -74,6 +74,7 @@ def beam_search(
         state = _select_beams(state, rows, going, model.per_input)
         items, scores, texts = items[going], scores[going], texts.take_along_dim(kept[:, :, None], 1)[going]
         words = texts[:, :, step].flatten()
+    best_texts = model.resolve(best_texts.flatten(1), source.words.ids).view_as(best_texts)
     return [
         [(_until_end(text), score) for text, score in zip(*found, strict=True) if score > -torch.inf]
         for found in zip(best_texts.tolist(), best_scores.tolist(), strict=True)

@@ -36,8 +36,9 @@ class Trained(Generic[M]):
         """An untrained model on the CPU, with the vocabularies of `train_set`."""
         readings = (architecture.read(example.input) for example in train_set)
         texts = (text for example in train_set for text in example.references)
-        lexicon = Lexicon.learn(readings, texts, config.merges, task.tokenised)
-        sizes = Sizes(len(lexicon.source), len(lexicon.target), len(architecture.features(train_set[0].input)))
+        lexicon = Lexicon.learn(readings, texts, config.merges, task.tokenised, architecture.shared_vocabulary)
+        features = len(architecture.features(train_set[0].input))
+        sizes = Sizes(len(lexicon.source), len(lexicon.target), features, lexicon.word_starts)
         torch.manual_seed(seed)
         return cls(architecture(config, sizes), lexicon, sizes, config)
 
@@ -55,33 +56,52 @@ class Trained(Generic[M]):
         prepare_to_generate(model, torch.device(device))
         return cls(model, Lexicon.load(folder), sizes, config)
 
-    def sources(self, inputs: Sequence[Input]) -> Sources:
-        like = next(self.model.parameters())
-        words = PackedTexts((self.lexicon.source_ids(self.model.read(input)) for input in inputs), like.device)
+    def sources(self, inputs: Sequence[Input], progress: Progress | None = None) -> Sources:
+        """The inputs, each cut at `max_input`. `progress` counts those that are."""
+        like, most = next(self.model.parameters()), self.config.max_input
+        readings = [self.lexicon.source_ids(self.model.read(input)) for input in inputs]
+        if progress:
+            progress.tally("inputs cut off at max_input", sum(len(ids) > most for ids in readings))
+        words = PackedTexts((ids[:most] for ids in readings), like.device)
         features = np.array([self.model.features(input) for input in inputs], dtype=np.float64)
         return Sources(words, torch.from_numpy(features).reshape(len(inputs), self.sizes.features).to(like))
 
-    def corpus(self, examples: Sequence[Example]) -> ParallelCorpus:
+    def corpus(self, examples: Sequence[Example], progress: Progress | None = None) -> ParallelCorpus:
         """Every reference of every example, with its input."""
-        sources = self.sources([example.input for example in examples])
+        sources = self.sources([example.input for example in examples], progress)
         texts = (self.lexicon.target_ids(text) for example in examples for text in example.references)
         source_of = np.repeat(np.arange(len(examples)), [len(example.references) for example in examples])
         return ParallelCorpus(sources, PackedTexts(texts, sources.features.device), source_of)
 
     @torch.inference_mode()
-    def apply(self, function: Callable[[Batch], Tensor], examples: Sequence[Example]) -> list[Any]:
+    def apply(
+        self, function: Callable[[Batch], Tensor], examples: Sequence[Example], progress: Progress | None = None
+    ) -> list[Any]:
         """What `function` gives for each reference of each example, in order, computed in batches."""
         corpus = self.corpus(examples)
         results: list[Any] = [None] * len(corpus)
         with memory_set_by("generation_batch", self.config.generation_batch):
-            for rows in corpus.in_order(self.config.generation_batch):
+            batches = corpus.in_order(self.config.generation_batch)
+            for done, rows in enumerate(batches, 1):
                 for row, result in zip(rows, function(corpus.take(rows)).tolist(), strict=True):
                     results[row] = result
+                if progress:
+                    progress(done, len(batches), "scoring")
         return results
 
-    def score(self: "Trained[Generator]", examples: Sequence[Example]) -> list[float]:
-        """The log-probability of each reference of each example, given its input."""
-        return self.apply(self.model.score, examples)
+    def score(self: "Trained[Generator]", examples: Sequence[Example], progress: Progress | None = None) -> list[float]:
+        """The log-probability of each reference of each example, as a string, given its input."""
+        shares = (self.lexicon.log_share(text) for example in examples for text in example.references)
+        return [
+            ids + share for ids, share in zip(self.apply(self.model.score, examples, progress), shares, strict=True)
+        ]
+
+    def log_probabilities(
+        self: "Trained[Generator]", examples: Sequence[Example], progress: Progress
+    ) -> list[list[float]]:
+        """`score`, in a list for each example, as the hook gives it."""
+        scores = iter(self.score(examples, progress))
+        return [[next(scores) for _ in example.references] for example in examples]
 
     def generate(self: "Trained[Generator]", inputs: Sequence[Input], seed: int, progress: Progress) -> list[str]:
         """One text for each input: sampled, or with `beam` above 1 the best that a beam search finds."""
@@ -110,7 +130,7 @@ class Trained(Generic[M]):
     def _in_batches(
         self, work: Callable[[Source, np.ndarray], Iterator[T]], inputs: Sequence[Input], size: int, progress: Progress
     ) -> list[T]:
-        sources = self.sources(inputs)
+        sources = self.sources(inputs, progress)
         results: dict[int, T] = {}
         with memory_set_by("generation_batch", self.config.generation_batch):
             for rows in by_length(sources.words.lengths, size):

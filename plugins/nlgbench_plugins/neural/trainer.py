@@ -1,6 +1,7 @@
 """The one training loop."""
 
 import time
+from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -60,23 +61,34 @@ def fit(
 
     A system that trains several models gives each one a name as `part`.
     """
+    with training_on(train, dev, config):
+        trainer = Trainer(model, config, checkpoint_dir, seed, progress, part)
+        trainer.fit(train, dev)
+    # A resumed run starts with the facts of its earlier try, so each model's count replaces its own earlier one.
+    count = sum(weight.numel() for weight in model.parameters())
+    counts = {**progress.facts.get("parameters_by_model", {}), part or "model": count}
+    progress.note(
+        parameters=sum(counts.values()),
+        parameters_by_model=counts,
+        precision=trainer.stepper.precision,
+        **{f"{part}_best_epoch".lstrip("_"): trainer.position.best_epoch},
+    )
+
+
+def training_on(train: ParallelCorpus, dev: ParallelCorpus, config: Training) -> AbstractContextManager[None]:
+    """The context of a training, which must begin before its first matrix product."""
     if not len(train) or not len(dev):
         raise BenchError(f"training needs texts in both sets, but train has {len(train)} and dev has {len(dev)}.")
     if config.max_epochs * len(train) / config.batch_size >= MANY_STEPS:
         keep_few_kernels()
-    prefix = f"{part} " if part else ""
-    with memory_set_by("batch_size", config.batch_size):
-        run = _Run(model, config, checkpoint_dir / f"{part or 'model'}.safetensors", seed, progress, prefix)
-        while not run.position.finished(config):
-            run.train_epoch(train)
-            run.end_epoch(mean_loss(model, dev, config))
-    model.load_state_dict(run.best)
-    model.eval()
-    progress.note(
-        parameters=progress.facts.get("parameters", 0) + sum(weight.numel() for weight in model.parameters()),
-        precision=run.stepper.precision,
-        **{f"{part}_best_epoch".lstrip("_"): run.position.best_epoch},
-    )
+    return memory_set_by("batch_size", config.batch_size)
+
+
+def learning_rate(config: Training, step: int, steps_in_epoch: int) -> float:
+    """The rate after `step` steps."""
+    left = 1 - step / (config.max_epochs * steps_in_epoch)
+    rising, falling = min(1, (step + 1) / max(config.warmup, 1)), left / max(config.anneal, left)
+    return config.learning_rate * config.decay ** (step // steps_in_epoch) * rising * falling
 
 
 @torch.no_grad()
@@ -91,17 +103,26 @@ def mean_loss(model: Model, corpus: ParallelCorpus, config: Training) -> float:
     return torch.stack(losses).cpu().double().sum().item() / sum(counts)
 
 
-class _Run:
+class Trainer:
     """All that changes during training. A checkpoint holds all of it, so that resuming changes no bit."""
 
-    def __init__(self, model: Model, config: Training, path: Path, seed: int, progress: Progress, prefix: str) -> None:
-        self.model, self.config, self.path, self.progress, self.prefix = model, config, path, progress, prefix
-        self.seed = seed
+    def __init__(
+        self, model: Model, config: Training, checkpoint_dir: Path, seed: int, progress: Progress, part: str
+    ) -> None:
+        self.model, self.config, self.seed, self.progress = model, config, seed, progress
+        self.path, self.prefix = checkpoint_dir / f"{part or 'model'}.safetensors", f"{part} " if part else ""
         self.stepper = Stepper(model, config)
         self.position = _Position()
         self.best: dict[str, Tensor] = {}
-        if path.exists():
+        if self.path.exists():
             self._load()
+
+    def fit(self, train: ParallelCorpus, dev: ParallelCorpus) -> None:
+        while not self.position.finished(self.config):
+            self.train_epoch(train)
+            self.end_epoch(mean_loss(self.model, dev, self.config))
+        self.model.load_state_dict(self.best)
+        self.model.eval()
 
     def train_epoch(self, corpus: ParallelCorpus) -> None:
         config, position, epoch = self.config, self.position, len(self.position.curve)
@@ -112,7 +133,7 @@ class _Run:
         first = position.step
         for rows in batches[first:]:
             done = epoch * len(batches) + position.step + 1
-            rate = config.learning_rate * config.decay**epoch * min(1, done / max(config.warmup, 1))
+            rate = learning_rate(config, done - 1, len(batches))
             _seed(self.stepper.device, item_seed(self.seed, f"{self.prefix}step {done}"), position.step == first)
             loss, count = self.stepper(corpus.take(rows), rate)
             total += loss

@@ -14,7 +14,6 @@ class Settings(neural.Settings):
     )
     batch_size: int = with_default("batch_size", 64, "The most texts in a training step.")
     learning_rate: float = with_default("learning_rate", 0.008)
-    decay: float = with_default("decay", 0.65)
     min_epochs: int = with_default("min_epochs", 7)
     max_epochs: int = with_default("max_epochs", 7)
     merges: int = with_default("merges", 900)

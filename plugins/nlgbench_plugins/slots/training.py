@@ -6,8 +6,6 @@ from nlgbench_plugins.neural import Generator, Trained, TrainingContext
 from nlgbench_plugins.slots.consensus import typical
 from nlgbench_plugins.slots.listener import Listener
 
-#: A small training set gets smaller batches, down to a limit, so that an epoch still has this many steps.
-_STEPS, _SMALLEST_BATCH = 24, 8
 _LISTENER_EPOCHS = 4
 
 
@@ -25,5 +23,4 @@ def train_listener(context: TrainingContext) -> Trained[Listener]:
 
 def _with_enough_steps(context: TrainingContext) -> TrainingContext:
     texts = sum(len(example.references) for example in context.train_set)
-    size = min(context.config.batch_size, max(texts // _STEPS, _SMALLEST_BATCH))
-    return replace(context, config=replace(context.config, batch_size=size))
+    return replace(context, config=context.config.with_enough_steps(texts, context.config.batch_size))

@@ -47,3 +47,9 @@ def test_the_order_of_the_texts_does_not_change_what_is_learnt(subwords, tmp_pat
 def test_a_saved_segmentation_gives_the_same_ids(subwords, tmp_path):
     subwords.save(tmp_path / "subwords.json")
     assert Subwords.load(tmp_path / "subwords.json").encode(prose(1)) == subwords.encode(prose(1))
+
+
+def test_only_a_tokens_first_piece_starts_it():
+    subwords = Subwords.learn({"ab": 2}, 2)
+    (ids,) = subwords.encode(["ab abc é"])
+    assert [subwords.starts_token(id) for id in ids] == [True, True, False, True, False, False]

@@ -9,7 +9,8 @@ import pytest
 from nlgbench import Example, Input, Progress, Task
 from nlgbench.discovery.registry import call, hooks_of
 
-SYSTEMS = ["product_id", "lstm_lstm", "lstm_att", "lstm_conc", "lda_conc", "static_att", "transformer"]
+THESIS = ["product_id", "lstm_lstm", "lstm_att", "lstm_conc", "lda_conc"]
+SYSTEMS = [*THESIS, "rating_only", "static_att", "transformer", "lstm_copy"]
 FLAVOURS = ["mint", "cherry", "coffee"]
 TINY = {"embedding": 12, "encoder_units": 32, "units": 16, "topics": 3, "max_epochs": 2, "batch_size": 16}
 
@@ -63,6 +64,9 @@ class Trial:
     def generate(self, inputs=None, device="cpu", seed=1, **changes):
         inputs = self.inputs if inputs is None else inputs
         return self.call("generate", changes, inputs=inputs, device=device, seed=seed, progress=Progress())
+
+    def log_probabilities(self, examples, device="cpu", **changes):
+        return self.call("log_probabilities", changes, examples=examples, device=device, progress=Progress())
 
     def call(self, hook, changes, **given):
         given |= {"model_dir": self.folder / "model", "config": self.config(**changes), "task": self.task}

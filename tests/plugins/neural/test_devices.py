@@ -5,7 +5,7 @@ import pytest
 from nlgbench import Progress
 from nlgbench_tasks.e2e.plugin import E2E
 
-FOR_REVIEWS = ["product_id", "lstm_lstm", "lstm_att", "lstm_conc", "lda_conc", "static_att", "transformer"]
+FOR_REVIEWS = ["product_id", "lstm_lstm", "lstm_att", "lstm_conc", "lda_conc", "static_att", "transformer", "lstm_copy"]
 FOR_E2E = ["lstm2lstm", "cnn2lstm", "seq2seq_rerank", "pragmatic"]
 
 

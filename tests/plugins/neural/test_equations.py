@@ -14,6 +14,13 @@ from nlgbench_plugins.neural.recurrence import _Layer
 from nlgbench_plugins.neural.topics import Topics
 
 
+@pytest.fixture
+def name(name):
+    if name == "lstm_copy":
+        pytest.skip("test_copying.py has its equations")
+    return name
+
+
 def cell(w, name, depth, x, h, c):
     """Equations 9 to 13."""
     sums = w[f"{name}.weight_ih_l{depth}"] @ x + w[f"{name}.weight_hh_l{depth}"] @ h
@@ -50,7 +57,7 @@ def recurrent_logits(name, w, description, r, review, kept=None):
     first, product = zero, zero[:0]
     if name == "product_id":
         product = embed(w["products.weight"], description[1])
-    elif name != "lda_conc":  # whose topics are in r
+    elif name not in ("rating_only", "lda_conc"):  # the topics are in r
         states = read(w, "encoder.forwards", [embed(w["encoder.embedding.weight"], id) for id in description])
     if name == "lstm_lstm":
         first = w["resize.weight"] @ states[-1] + w["resize.bias"]

@@ -8,10 +8,14 @@ def test_punctuation_is_cut_off_and_placeholders_are_not():
     assert tokens == "X-name 's near X-near , at £ 20-25 ( <num> stars ) ."
 
 
+def test_a_word_keeps_its_combining_marks():
+    assert tokenise("दिल्ली बड़ा है।") == "दिल्ली बड़ा है ￭।"
+
+
 def test_any_text_survives_tokenising():
     random = Random(0)
     for _ in range(3000):
-        text = "".join(random.choices("aé1_-'’.<>￭£😀 \t\n", k=random.randint(0, 12)))
+        text = "".join(random.choices("aéि1_-'’.<>￭£😀 \t\n", k=random.randint(0, 12)))
         assert detokenise(tokenise(text)) == " ".join(text.split())
 
 

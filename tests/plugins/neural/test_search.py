@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from nlgbench import Input, Progress
-from nlgbench_plugins.neural import END, Generator, Source, Trained, beam_search, sample, search
+from nlgbench_plugins.neural import END, Generator, Source, Tokens, Trained, beam_search, sample, search
 
 WORDS = (4, 5, 6)
 
@@ -21,7 +21,7 @@ class Trigrams(Generator):
         self.batches = []
 
     def source(self, inputs):
-        return Source(None, torch.tensor(inputs, dtype=torch.float64)[:, None])
+        return Source(Tokens(None, None, 0), torch.tensor(inputs, dtype=torch.float64)[:, None])
 
     def encode(self, source):
         return {"input": source.features[:, 0].long(), "earlier": source.features[:, 0].long() * 0}

@@ -24,7 +24,7 @@ class KilledAt(Progress):
         self.step, self.seen = step, []
 
     def __call__(self, done, total=None, stage=""):
-        if "epoch" in stage:
+        if stage.startswith("epoch"):
             self.seen.append(done)
             if done == self.step:
                 raise Killed
@@ -66,11 +66,26 @@ def test_steps_equal_those_of_torchs_adam_with_clipping(trial, clip):
     torch.testing.assert_close(made.model.state_dict(), plain.state_dict(), atol=1e-3, rtol=0)
 
 
-def test_the_learning_rate_warms_up_and_decays_each_epoch(trial, monkeypatch):
+@pytest.mark.parametrize(
+    ("schedule", "expected"),
+    [
+        ({"anneal": 0.0, "decay": 0.5, "warmup": 2}, [3, 6, 6, 3, 3, 3]),
+        ({}, [6, 5, 4, 3, 2, 1]),
+        ({"anneal": 0.5}, [6, 6, 6, 6, 4, 2]),
+    ],
+)
+def test_the_learning_rate_warms_up_decays_and_anneals(trial, monkeypatch, schedule, expected):
     rates = []
     monkeypatch.setattr(trainer.Stepper, "__call__", lambda _, batch, rate: rates.append(rate) or (torch.ones(()), 1))
-    trial("lstm_conc").train(batch_size=24, max_epochs=3, learning_rate=8.0, decay=0.5, warmup=2)
-    assert rates == [4, 8, 8, 4, 4, 4, 2, 2, 2]
+    trial("rating_only").train(batch_size=24, learning_rate=6.0, **schedule)
+    assert rates == pytest.approx(expected)
+
+
+def test_resuming_with_the_earlier_facts_counts_each_models_parameters_once(trial, tmp_path):
+    data, progress = trial("lstm_conc"), Progress()
+    context = TrainingContext(data.train_set, data.dev_set, tmp_path, data.config(), data.task, "cpu", 0, progress)
+    models = [context.train(kind, part).model for kind, part in [(LstmConc, ""), (Sentiment, "judge")] * 2]
+    assert progress.facts["parameters"] == sum(weight.numel() for each in models[:2] for weight in each.parameters())
 
 
 @pytest.mark.parametrize(
@@ -87,7 +102,7 @@ def test_training_stops_by_the_thesiss_rule_and_keeps_the_best_epoch(trial, monk
 
     monkeypatch.setattr(trainer, "mean_loss", scripted)
     run = trial("lstm_conc")
-    progress = run.train(batch_size=72, min_epochs=5, patience=2, max_epochs=9)
+    progress = run.train(batch_size=72, min_epochs=5, patience=2, max_epochs=9, encoder_epochs=0)
     assert [point["dev"] for point in progress.curves["loss"]] == losses
     assert progress.facts["best_epoch"] == best
     assert Trained.load(LstmConc, run.folder / "model", run.config(), "cpu").model.output.bias.equal(seen[best - 1])
