@@ -14,6 +14,7 @@ from nlgbench.boards.external import output_notes, read_system
 from nlgbench.discovery.config import plugin_files
 from nlgbench.discovery.registry import load_metrics, load_task
 from nlgbench.files import UTF8
+from nlgbench.formats.wording import counted
 from nlgbench.metrics.measure import build_metrics, measure, metric_names
 from nlgbench.statistics import Measured, compare
 from nlgbench.tables.texts.arguments import Outputs, References, check_texts, named_runs, reference_items
@@ -29,7 +30,7 @@ class Official(Task):
     clusters = "items"
 
     # Line breaks stay: 13a joins a word that is broken at one, and ROUGE-Lsum ends a sentence there.
-    normalise = staticmethod(str.strip)
+    normalise = staticmethod(str.strip)  # type: ignore[assignment]
 
 
 def score(
@@ -71,7 +72,7 @@ def score(
     items, readings = reference_items(references, refs_encoding, key)
     check_references(items.examples, items.name)
     for path, reading in ({} if quiet else readings).items():
-        print(f"{path}: {reading}; {len(items.examples):,} items.", file=sys.stderr)
+        print(f"{path}: {reading}; {counted(f'{len(items.examples):,}', 'item')}.", file=sys.stderr)
     given = named_runs(outputs)
     if not given:
         raise BenchError("there are no outputs to score.")
@@ -100,11 +101,11 @@ def score(
     )
     built, left_out = _metrics(metrics, rules, test_set, code)
     runs = [list(map(rules.normalise, run)) for seeds in systems.values() for run in seeds]
-    counted = {metric.name: iter(measure(metric, runs)) for metric in built}
+    measured = {metric.name: iter(measure(metric, runs)) for metric in built}
     rows = [
         Measured(
             Entrant(name, seeds=tuple(range(1, len(seeds) + 1)) if len(seeds) > 1 else ()),
-            {metric: [next(counts) for _ in seeds] for metric, counts in counted.items()},
+            {metric: [next(counts) for _ in seeds] for metric, counts in measured.items()},
         )
         for name, seeds in systems.items()
     ]

@@ -45,10 +45,11 @@ def count_hits(
                 for system in range(systems if size else 0):
                     other = first_output + system
                     for own in range(first_line[other], first_line[other + 1]):
-                        length = 0
+                        length, row = 0, np.uint32(0)
                         for at in range(uint64(lines[own]), uint64(min(lines[own + 1], starts[other + 1] - 1))):
-                            rows[uint64(length)] = row_of[uint64(tokens[at])]
-                            length += 1
+                            before, row = row, row_of[uint64(tokens[at])]
+                            rows[uint64(length)] = row
+                            length += (before | row) != 0  # a run of words that match nothing acts as one
                         _mark_subsequence(rows, length, masks, size, columns, carries, union)
                     for at in range(len(reference)):
                         found[system, offset + at] = union[at >> 6] >> uint64(at & 63) & _ONE

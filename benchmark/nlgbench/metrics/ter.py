@@ -1,10 +1,15 @@
 """TER (Snover et al. 2006), with sacrebleu's search for the edits."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from nlgbench.api.metric import Array
 from nlgbench.metrics.overlap import OverlapMetric
 from nlgbench.metrics.segments import Segments
+
+# The search is in Python, and takes about 10 ms for a pair of sentences.
+_PAIRS_FOR_A_PROCESS = 500
 
 
 class Ter(OverlapMetric):
@@ -19,16 +24,22 @@ class Ter(OverlapMetric):
     variant = "variant:tercom"
 
     def count(self, segments: Segments) -> Array:
-        from sacrebleu.metrics import TER
+        from joblib import Parallel, delayed
+        from numba import config
 
-        scorer, texts = TER(case_sensitive=True), segments.texts.strings()
-        counts = np.empty((*segments.outputs.shape, 2))
-        for item, outputs in enumerate(segments.outputs.T):
-            references, own = texts[segments.first[item] : outputs[0]], [texts[output] for output in outputs]
-            found = {text: scorer.sentence_score(text, references) for text in set(own)}
-            counts[:, item] = [(found[text].num_edits, found[text].ref_length) for text in own]
-        return counts
+        texts, systems = segments.texts.strings(), len(segments.outputs)
+        items = [texts[start:stop] for start, stop in pairwise(segments.first)]
+        jobs = min(config.NUMBA_NUM_THREADS, 1 + systems * len(segments.references) // _PAIRS_FOR_A_PROCESS)
+        counts = Parallel(jobs)(delayed(_count_item)(own[-systems:], own[:-systems]) for own in items)
+        return np.array(counts, np.float64).swapaxes(0, 1)
 
     def score(self, totals: Array) -> Array:
         edits, words = totals[..., 0], totals[..., 1]
         return 100 * np.where(words > 0, edits / np.where(words > 0, words, 1), edits > 0)
+
+
+def _count_item(outputs: list[str], references: list[str]) -> list[tuple[float, float]]:
+    from sacrebleu.metrics import TER
+
+    found = {output: TER(case_sensitive=True).sentence_score(output, references) for output in set(outputs)}
+    return [(found[output].num_edits, found[output].ref_length) for output in outputs]

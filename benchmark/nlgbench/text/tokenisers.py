@@ -13,8 +13,8 @@ from nlgbench.text.words import END, ENDING, TokenisedTexts, encoded, split, spl
 _REMOVED = {"<skipped>": "", "-\n": ""}
 _ENTITIES = {"&quot;": '"', "&amp;": "&", "&lt;": "<", "&gt;": ">"}
 _PADDED = {mark: f"\t{mark}\t" for mark in '!"#$%&()*+/:;<=>?@[\\]^_`{|}~'}
-_STOPS_BEFORE_DIGIT = re.compile(r"[.,](?<![.,]{2})[.,]*+(?=[0-9])")
-_PADDED_BY_PLACE = {r"\.(?![0-9])": "\t.\t", ",(?![0-9])": "\t,\t", "-(?<=[0-9]-)": "\t-\t"}
+_STOPS_BEFORE_DIGIT = re.compile(rb"[.,](?<![.,]{2})[.,]*+(?=[0-9])")
+_PADDED_BY_PLACE = {rb"\.(?![0-9])": b"\t.\t", b",(?![0-9])": b"\t,\t", b"-(?<=[0-9]-)": b"\t-\t"}
 # All that `str.split` takes for white space: outside ASCII, and inside it.
 _WIDE_SPACE = re.compile("[\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]")
 _SEPARATORS = bytes.maketrans(b" \t\n\v\f\r\x1c\x1d\x1e\x1f", ENDING + b" " * 9)
@@ -77,48 +77,48 @@ def _rouge(texts: Sequence[str], lower: bool, lines: bool) -> TokenisedTexts:
     return split_bytes(encoded(texts).translate(table.lower() if lower else table), ENDING, lines)
 
 
-def _word_by_word(texts: Sequence[str], rule: Callable[[str], str], lower: bool) -> TokenisedTexts:
-    """For a rule that never looks past a space. It gets each distinct word once, all in one string.
+def _word_by_word(texts: Sequence[str], rule: Callable[[bytes], bytes], lower: bool) -> TokenisedTexts:
+    """For a rule that never looks past a space. It gets each distinct word once, all together in UTF-8.
 
     There a space follows each word, and any other white space parts tokens. A rule adds tabs.
     """
     whole = split(texts)
     words = " ".join([*whole.vocabulary, ""])
-    words = _WIDE_SPACE.sub("\t", rule(words.lower() if lower else words))
-    return whole.replaced(split_bytes(words.encode("utf-8", "surrogatepass").translate(_SEPARATORS), ENDING))
+    words = _WIDE_SPACE.sub("\t", words.lower() if lower else words)
+    return whole.replaced(split_bytes(rule(words.encode("utf-8", "surrogatepass")).translate(_SEPARATORS), ENDING))
 
 
-def _chrf_words(words: str) -> str:
+def _chrf_words(words: bytes) -> bytes:
     """The words of chrF++, which parts one punctuation mark from a word's end, or else from its start."""
-    return re.sub(r"\S\S+", _part_mark, words)
+    return re.sub(rb"[^\s\x1c-\x1f]{2,}", _part_mark, words)
 
 
-def _part_mark(found: re.Match[str]) -> str:
+def _part_mark(found: re.Match[bytes]) -> bytes:
     word = found[0]
-    if word[-1] in punctuation:
-        return f"{word[:-1]}\t{word[-1]}"
-    return f"{word[0]}\t{word[1:]}" if word[0] in punctuation else word
+    if chr(word[-1]) in punctuation:
+        return word[:-1] + b"\t" + word[-1:]
+    return word[:1] + b"\t" + word[1:] if chr(word[0]) in punctuation else word
 
 
-def _mteval(words: str) -> str:
+def _mteval(words: bytes) -> bytes:
     """The "13a" rules of mteval-v13a.pl, as in sacrebleu."""
     for old, new in (_REMOVED | _ENTITIES | _PADDED).items():
-        words = words.replace(old, new)
+        words = words.replace(old.encode(), new.encode())
     words = _STOPS_BEFORE_DIGIT.sub(_pad_stops, words)
     for pattern, padded in _PADDED_BY_PLACE.items():
         words = re.sub(pattern, padded, words)
     return words
 
 
-def _pad_stops(run: re.Match[str]) -> str:
+def _pad_stops(run: re.Match[bytes]) -> bytes:
     """Before a digit, periods and commas stand alone too, but for `3.5`.
 
     The script's rule takes two characters at a time, so it also passes over every other stop of a run.
     """
-    stops = "\t".join(run[0])
-    if (run.string[run.start() - 1] in digits) == len(run[0]) % 2:
-        return stops if len(stops) == 1 else f"\t{stops}"
-    return f"\t{stops}\t"
+    stops = "\t".join(run[0].decode()).encode()
+    if (chr(run.string[run.start() - 1]) in digits) == len(run[0]) % 2:
+        return stops if len(stops) == 1 else b"\t" + stops
+    return b"\t" + stops + b"\t"
 
 
-_WORD_RULES: dict[str, Callable[[str], str]] = {"none": str, "13a": _mteval, "chrf-words": _chrf_words}
+_WORD_RULES: dict[str, Callable[[bytes], bytes]] = {"none": bytes, "13a": _mteval, "chrf-words": _chrf_words}

@@ -101,29 +101,28 @@ def _number_words(
 ) -> tuple[int, int]:
     """Fill the last four. Gives the size of `spelling`, and the number of lines.
 
-    A block's separators are found first, with no branch, and then a word of up to 16 bytes is compared as two numbers.
-    Indices are unsigned, which saves numba's test for a negative one.
+    A word of up to 16 bytes is compared as two numbers. Indices are unsigned, which saves numba's test for a negative
+    one.
     """
-    one, eight, last = uint64(1), uint64(8), uint64(len(eights) - 1)
-    table, stops = np.zeros((1024, _COLUMNS), np.uint64), np.empty(_BLOCK, np.uint64)
+    one, eight = uint64(1), uint64(8)
+    table, block = np.zeros((1024, _COLUMNS), np.uint64), np.empty((_BLOCK, _COLUMNS), np.uint64)
+    stops = np.empty(_BLOCK, np.uint64)
     words = written = texts = line_count = spelt = start = uint64(0)
-    for block in range(0, len(data), _BLOCK):
+    for first in range(0, len(data), _BLOCK):
         found = uint64(0)
-        for at in range(uint64(block), uint64(min(block + _BLOCK, len(data)))):
+        for at in range(uint64(first), uint64(min(first + _BLOCK, len(data)))):
             stops[found] = at
             found += uint64(kinds[data[at]] != 0)
         while 2 * (words + found) > len(table):
             table = _doubled(table)
         mask = uint64(len(table) - 1)
-        for stop in stops[:found]:
+        _hash_words(data, eights, start, stops[:found], block)
+        for n in range(found):  # only to fetch the slots, which the processor does many at a time in so plain a loop
+            block[n, _SIZE] = table[block[n, _PLACE] & mask, _SIZE]
+        for n in range(found):
+            stop, head, tail, mixed = stops[n], block[n, _HEAD], block[n, _TAIL], block[n, _PLACE]
             length, kind = stop - start, kinds[data[stop]]
             if length:
-                head = eights[min(start, last)] >> eight * (start - min(start, last)) & _LOW_BYTES[min(length, eight)]
-                tail = eights[max(stop, eight) - eight] * uint64(length > eight)
-                mixed = head + length ^ tail * _MIXER
-                for at in range(start + eight, stop - min(length, eight)):
-                    mixed = mixed * _MIXER + data[at]
-                mixed = (mixed ^ mixed >> uint64(29)) * _MIXER >> uint64(32)
                 slot = mixed & mask
                 while table[slot, _SIZE]:
                     size = table[slot, _SIZE]
@@ -152,6 +151,21 @@ def _number_words(
                     lines[line_count] = written
             start = stop + one
     return spelt, line_count
+
+
+@njit(inline="always")
+def _hash_words(data: Bytes, eights: Keys, start: int, stops: Keys, block: Keys) -> None:
+    """Write the head, tail and hash of each word, from `start` on. The hash goes in the column of the place."""
+    begin, eight, last = start, uint64(8), uint64(len(eights) - 1)
+    for n in range(uint64(len(stops))):
+        stop, inside = stops[n], min(begin, last)
+        length = stop - begin
+        block[n, _HEAD] = head = eights[inside] >> eight * (begin - inside) & _LOW_BYTES[min(length, eight)]
+        block[n, _TAIL] = tail = eights[max(stop, eight) - eight] * uint64(length > eight)
+        mixed = head + length ^ tail * _MIXER
+        for at in range(begin + eight, stop - min(length, eight)):
+            mixed = mixed * _MIXER + data[at]
+        block[n, _PLACE], begin = (mixed ^ mixed >> uint64(29)) * _MIXER >> uint64(32), stop + uint64(1)
 
 
 @njit

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from nlgbench import CountMetric, Inapplicable
-from nlgbench.metrics import segments
+from nlgbench.metrics import segments, ter
 from nlgbench.metrics.plugin import metrics
 from nlgbench.text.ptb import ptb
 
@@ -42,11 +42,12 @@ def test_a_systems_counts_do_not_depend_on_the_other_systems(build, name):
         assert np.array_equal(counts, metric.counts(outputs))
 
 
-@pytest.mark.parametrize("name", ["bleu", "nist", "cider", "rouge2", "rouge_lsum"])
-def test_counts_do_not_depend_on_the_threads(build, monkeypatch, name):
+@pytest.mark.parametrize("name", ["bleu", "nist", "cider", "rouge2", "rouge_lsum", "ter"])
+def test_counts_do_not_depend_on_the_number_of_cores(build, monkeypatch, name):
     alone = build(name, REFERENCES).counts_of_all(SYSTEMS)
     monkeypatch.setattr(segments, "_TOKENS_FOR_A_THREAD", 1)
-    monkeypatch.setattr("numba.config.NUMBA_NUM_THREADS", 3)
+    monkeypatch.setattr(ter, "_PAIRS_FOR_A_PROCESS", 1)
+    monkeypatch.setattr("numba.config.NUMBA_NUM_THREADS", 2)
     assert np.array_equal(build(name, REFERENCES).counts_of_all(SYSTEMS), alone)
 
 
