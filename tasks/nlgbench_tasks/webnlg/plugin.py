@@ -14,7 +14,8 @@ from nlgbench_tasks.webnlg.triples import as_input
 _OFFICIAL = "69ee52db898fbd6e"
 _CREDIT = (
     "WebNLG 3.0 in English, by Thiago Castro Ferreira, Claire Gardent, Nikolai Ilinykh, Chris van der Lee, "
-    "Simon Mille, Diego Moussallem and Anastasia Shimorina (WebNLG+ 2020), under CC BY-NC-SA 4.0."
+    "Simon Mille, Diego Moussallem and Anastasia Shimorina (WebNLG+ 2020), under CC BY-NC-SA 4.0, "
+    "from gitlab.com/shimorina/webnlg-dataset."
 )
 _TEST_SETS = {
     "dev": "Sets of facts held out for choosing settings, about things that training has seen.",
