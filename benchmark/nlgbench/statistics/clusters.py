@@ -12,7 +12,7 @@ from nlgbench.api.metric import Array
 class Clusters:
     """The clusters that the items name, in the order of their names, so that the order of the items does not matter."""
 
-    def __init__(self, names: Sequence[str] | Sequence[int]) -> None:
+    def __init__(self, names: Sequence[str]) -> None:
         place = {name: index for index, name in enumerate(sorted(set(names)))}
         member_of = np.array([place[name] for name in names], dtype=np.intp)
         #: The number of items in each cluster.
