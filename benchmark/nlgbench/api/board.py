@@ -82,7 +82,7 @@ class Cell:
     p_chance_holm: float | None = None
     #: Each seed's own score, in the order of `Entrant.seeds`.
     seed_scores: tuple[float, ...] = ()
-    #: Whether the seeds make the interval over twice as wide as the items alone would, on a metric that ranks.
+    #: Whether the seeds more than double the standard error that the items give, on a metric that ranks.
     seeds_disagree: bool = False
 
     @property
@@ -212,9 +212,6 @@ class Board:
         top = max(scores.values(), default=None)
         best = [name for name, score in scores.items() if score == top]
         return best if len(best) < len(scores) else []
-
-    def leads(self, name: str, metric: str) -> bool:
-        return name in self.best(metric)
 
     def beat(self, metric: str, rival: str) -> dict[str, bool]:
         """For each ranked system that was tested against the row `rival`: whether it is significantly better."""

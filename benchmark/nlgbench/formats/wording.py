@@ -122,8 +122,9 @@ def resolution(board: Board) -> str:
     if len(known) == 1:
         return f"{seen} The doubt that it measures is all from {items}: four times as many would halve it."
     shares = listing([f"{share:.0%} from {source}" for share, source, _ in known])
+    _, _, remedy = max(known)
     unknown = " With one seed, what the seeds add is unknown." * (found.seeds is None)
-    return f"{seen} Of the variance, {shares.replace('%', '% comes', 1)}. {max(known)[2]} would help most.{unknown}"
+    return f"{seen} Its doubt is {shares}. {remedy} would help most.{unknown}"
 
 
 def disagreeing_seeds(board: Board) -> str:
@@ -151,7 +152,7 @@ def legend(board: Board, seeds_disagree: bool = False) -> str:
         parts.append(f"Marks: {star}† better than all others (p < 0.05, Holm-corrected).")
         parts.append(f"Rank is the range of places on {board.column(board.primary).label} that the tests leave open.")
     if seeds_disagree:
-        parts.append("‡ The seeds disagree: they make the interval over twice as wide as the items alone would.")
+        parts.append("‡ The seeds disagree: they more than double the standard error.")
     return " ".join(parts)
 
 

@@ -12,6 +12,8 @@ from nlgbench.statistics.clusters import Clusters
 
 #: Weights handled at once: enough for a fast matrix product, in 16 MB.
 _BLOCK = 1 << 21
+#: A difference this small beside the scores is rounding, as between a score and the mean of three copies of it.
+ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,11 @@ class Estimate:
     def minus(self, other: Estimate) -> Estimate:
         """The difference seed by seed, over the seeds that `other` has."""
         seeds = len(other.by_seed)
-        return Estimate(self.by_seed[:seeds] - other.by_seed, self.draws[:seeds] - other.draws)
+        return Estimate(_minus(self.by_seed[:seeds], other.by_seed), _minus(self.draws[:seeds], other.draws))
+
+
+def _minus(first: Array, second: Array) -> Array:
+    return np.where(np.isclose(first, second, rtol=ROUNDING, atol=0), 0.0, first - second)
 
 
 class Resamples:

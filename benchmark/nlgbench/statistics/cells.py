@@ -8,13 +8,13 @@ from math import isfinite
 
 import numpy as np
 
-from nlgbench.api.board import LEVEL, Cell, Drop, MetricColumn
+from nlgbench.api.board import Cell, Drop, MetricColumn
 from nlgbench.api.metric import Array
 from nlgbench.statistics.bootstrap import Estimate
-from nlgbench.statistics.significance import holm, t_quantile, t_tests_against
+from nlgbench.statistics.significance import holm, t_tests_against
 
-#: Seeds disagree where they make an interval this many times as wide as the items alone would.
-_SEEDS_DISAGREE = 2
+#: Seeds disagree where they add this many times the items' variance, which doubles the standard error.
+_SEEDS_DISAGREE = 3
 
 
 def score_cell(by_seed: Sequence[Array] | Array) -> Cell:
@@ -31,8 +31,8 @@ def with_intervals(
     null = column.chance or 0.0
     tests = t_tests_against(list(estimates.values()), null, clusters)
     names = np.array(list(estimates), dtype=object)[tests.a].tolist()
-    of_items = t_quantile(np.full(len(names), clusters - 1), 1 - LEVEL / 2) * np.sqrt(tests.resampled)
-    disagree = ((tests.margin > _SEEDS_DISAGREE * of_items) & (column.direction != "descriptive")).tolist()
+    ranks = column.direction != "descriptive"
+    disagree = (ranks & (tests.between_seeds > _SEEDS_DISAGREE * tests.resampled)).tolist()
     p_holm = _corrected(names, tests.p, controls)
     lowest, highest = column.limits
 

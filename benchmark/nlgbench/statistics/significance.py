@@ -11,14 +11,12 @@ from scipy.special import stdtr, stdtrit
 
 from nlgbench.api.board import LEVEL
 from nlgbench.api.metric import Array
-from nlgbench.statistics.bootstrap import Estimate
+from nlgbench.statistics.bootstrap import ROUNDING, Estimate
 
 Indices = NDArray[np.intp]
 
 #: A score that is undefined in more of the resamples than this rests on too few clusters to have a variance.
 _MOST_UNDEFINED = 0.025
-#: A difference this small beside the scores is rounding, as between a score and the mean of three copies of it.
-_ROUNDING = 1e-12
 #: Where seeds agree better than their noise on single items predicts, up to this share of that noise is taken off.
 #: With none, the variance is too large on average, and a 5% test on three equally good seeds fires 3% of the time.
 _MOST_TAKEN_OFF = 0.15
@@ -66,7 +64,7 @@ def t_tests(estimates: Sequence[Estimate], a: Indices, b: Indices, clusters: flo
     """
     widening = clusters / (clusters - 1) if clusters > 1 else np.nan
     scores = np.array([estimate.by_seed.mean() for estimate in estimates])
-    rounding = _ROUNDING * np.maximum(np.abs(scores[a]), np.abs(scores[b]))
+    rounding = ROUNDING * np.maximum(np.abs(scores[a]), np.abs(scores[b]))
     value = np.where(np.abs(scores[a] - scores[b]) <= rounding, 0.0, scores[a] - scores[b])
     resampled, above = _resampled(np.array([estimate.draws.mean(axis=0) for estimate in estimates]), a, b, rounding)
 
@@ -75,7 +73,7 @@ def t_tests(estimates: Sequence[Estimate], a: Indices, b: Indices, clusters: flo
     counted_twice = (shared[a] + shared[b]) * widening
     excess = of_seeds[a] + of_seeds[b] - counted_twice
     between_seeds = np.where(excess <= rounding**2, 0.0, excess)
-    resampled = resampled * widening
+    resampled *= widening
     resampled += np.clip(excess, -_MOST_TAKEN_OFF * np.minimum(counted_twice, resampled), 0)
     resampled = np.where(resampled <= rounding**2, 0.0, resampled)
     variance = resampled + between_seeds

@@ -10,8 +10,9 @@ _BLIND = {
     "rating-only": "the same decoder with no product at all",
     "constant": "one fixed text for every input",
 }
-#: Per cent of repeated words from which outputs are called degenerate. People's reviews have under 1.
-_DEGENERATE = 10
+#: Per cent of repeated words from which outputs are called degenerate. People's reviews have under 1, and small
+#: models that sample at a low temperature have about 10.
+_DEGENERATE = 25
 
 
 def remarks(board: Board) -> list[str]:

@@ -65,6 +65,11 @@ def test_only_a_row_whose_seeds_disagree_is_flagged(noise):
     assert [name for name in board.systems if cell(board, name).seeds_disagree] == ["erratic"]
 
 
+def test_seeds_that_differ_only_by_luck_are_seldom_flagged(noise):
+    board = board_of({str(index): noise((3, 50)) for index in range(100)}, resamples=200)
+    assert sum(cell(board, name).seeds_disagree for name in board.systems) <= 6
+
+
 def test_copies_of_an_item_in_its_cluster_add_no_evidence(noise):
     a, b = noise(15) + 0.3, noise(15)
     once = board_of({"a": a, "b": b})
@@ -213,6 +218,13 @@ def test_the_swap_drop_is_paired_with_the_same_seeds(noise):
     (drop,) = compare([metric(25)], [row], list(map(str, range(25))), primary="mean", resamples=MANY).swap
     assert drop.drop == pytest.approx(lost.mean())
     assert drop.p == pytest.approx(stats.ttest_1samp(lost, 0).pvalue, rel=0.1)
+
+
+def test_a_swap_that_changes_only_the_last_digits_drops_by_exactly_zero(noise):
+    values = noise(25) + 15
+    row = Measured(Entrant("blind"), {"mean": counts(values * (1 + 1e-14))}, {"mean": counts(values)})
+    (drop,) = compare([metric(25)], [row], list(map(str, range(25))), primary="mean").swap
+    assert (drop.low, drop.drop, drop.high, drop.p) == (0, 0, 0, 1)
 
 
 def test_a_rate_has_no_interval_below_zero():

@@ -45,5 +45,5 @@ def test_nothing_is_claimed_of_a_small_board_or_one_with_controls_alone():
 
 
 def test_outputs_that_repeat_themselves_are_flagged_on_a_board_of_any_size():
-    (remark,) = remarks(board(5, repetition={"looping": 96, "fluent": 2}))
+    (remark,) = remarks(board(5, repetition={"looping": 96, "fluent": 12}))
     assert remark.startswith("Degenerate outputs") and "looping (96%)" in remark and "fluent" not in remark
