@@ -31,7 +31,8 @@ def lead_blocks(boards: Sequence[Board], level: int = 2) -> list[Block]:
         return []
     main = _test_boards(boards)[0]
     title = wording.labelled(f"{main.dataset} at a glance".strip(), main.synthetic)
-    return [Heading(title, level), Paragraph(wording.verdict(main), strong=True), grid]
+    notes = [Notes(main.notes)] if main.notes else []
+    return [Heading(title, level), Paragraph(wording.verdict(main), strong=True), grid, *notes]
 
 
 def lead_grid(boards: Sequence[Board]) -> Grid | None:

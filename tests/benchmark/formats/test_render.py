@@ -246,6 +246,7 @@ def test_each_dataset_starts_with_its_lead_table(test_sets, format):
     text = render([*test_sets, *(replace(board, dataset="films") for board in test_sets)], format)
     parts = ["books at a glance", "METEOR medium", "books / test", "books / dev", "films at a glance", "films / test"]
     assert sorted(parts, key=text.index) == parts
+    assert text.index("With one seed") < text.index("books / test")
 
 
 def test_a_board_gives_records_for_pandas_and_shows_in_a_notebook():
