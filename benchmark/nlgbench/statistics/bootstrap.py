@@ -10,8 +10,10 @@ import numpy as np
 from nlgbench.api.metric import Array, CountMetric
 from nlgbench.statistics.clusters import Clusters
 
-#: Weights handled at once: enough for a fast matrix product, in 16 MB.
-_BLOCK = 1 << 21
+#: Weights handled at once: enough for a fast matrix product, in 4 MB that stay in the processor's cache.
+_BLOCK = 1 << 19
+#: More weights than this, which take 16 MB, are kept as bytes.
+_MOST_FLOATS = 1 << 21
 #: A difference this small beside the scores is rounding, as between a score and the mean of three copies of it.
 ROUNDING = 1e-12
 
@@ -41,8 +43,8 @@ class Resamples:
         #: Kish's count, which is the number of clusters where all are of one size. Where a few large ones carry the
         #: score, it is smaller; with the plain count, a 5% test on 20 such clusters fires over 7% of the time.
         self.effective = float(np.sum(sizes) ** 2 / np.square(sizes).sum())
-        # The first row is the test set itself. Weights that fill more than a block are kept as bytes.
-        small = (1 + resamples) * count <= _BLOCK
+        # The first row is the test set itself.
+        small = (1 + resamples) * count <= _MOST_FLOATS
         self._weights = np.ones((1 + resamples, count), dtype=np.float64 if small else np.uint8)
         random = np.random.default_rng(seed)
         for row in self._weights[1:]:
