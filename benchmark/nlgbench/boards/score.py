@@ -1,7 +1,9 @@
 """Scoring any outputs against any references, with no workspace."""
 
+import gc
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from nlgbench.api.board import Board, Entrant
@@ -69,8 +71,10 @@ def score(
     """
     code = plugin_files(plugins)
     rules = Official() if task is None else load_task(task, code)
-    items, readings = reference_items(references, refs_encoding, key)
-    check_references(items.examples, items.name)
+    with _no_garbage_collection():
+        items, readings = reference_items(references, refs_encoding, key)
+        check_references(items.examples, items.name)
+        normalised = [list(map(rules.normalise, example.references)) for example in items.examples]
     for path, reading in ({} if quiet else readings).items():
         print(f"{path}: {reading}; {counted(f'{len(items.examples):,}', 'item')}.", file=sys.stderr)
     given = named_runs(outputs)
@@ -95,7 +99,6 @@ def score(
             notes += warnings
 
     inputs = [example.input for example in items.examples]
-    normalised = [list(map(rules.normalise, example.references)) for example in items.examples]
     test_set = TestSet(
         inputs, normalised, rules.tokenised, case=case or rules.case, tokeniser=tokeniser or rules.tokeniser
     )
@@ -128,6 +131,18 @@ def score(
             "and the intervals may be too narrow. References from bench export say it."
         )
     return board
+
+
+@contextmanager
+def _no_garbage_collection() -> Iterator[None]:
+    """Items are many objects and no garbage. Making them sets off walks of the whole heap, a sixth of ROUGE's time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _listed_system(texts: list[str], name: str, items: Items) -> tuple[list[str], list[str]]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -34,8 +35,8 @@ class Segments:
     def __init__(
         self, references: Sequence[Sequence[str]], systems: Sequence[Sequence[str]], tokenise: Tokenising
     ) -> None:
-        items = zip(references, *systems, strict=True)
-        self.texts = tokenise([text for own, *outputs in items for text in (*own, *outputs)])
+        items = zip(references, zip(*systems, strict=True), strict=True)
+        self.texts = tokenise(list(chain.from_iterable(chain.from_iterable(items))))
         self.lengths = self.texts.lengths
         self.references_per_item = sizes = np.array([len(own) for own in references], np.int64)
         self.first = np.append(0, np.cumsum(sizes + len(systems)))
