@@ -6,7 +6,7 @@ for a negative one.
 """
 
 import numpy as np
-from numba import njit, uint64
+from numba import int64, njit, uint64
 from numpy.typing import NDArray
 
 from nlgbench.api.compiled import compiled
@@ -23,12 +23,13 @@ def count_matches(
     starts: Positions,
     first: Positions,
     words: int,
+    longest: int,
     pairwise: bool,
     weights: Array,
     sums: Array,
     matched: Bytes,
 ) -> None:
-    """Fill `sums` for these items. `words` is the size of the vocabulary.
+    """Fill `sums` for these items. `words` is the size of the vocabulary, `longest` the most positions in an item.
 
     If `pairwise`, `sums` is (systems, references, orders), and an n-gram matches as often as both texts have it. With
     `weights`, which are (orders, positions) or empty, a match counts its weight times the reference's count.
@@ -37,13 +38,12 @@ def count_matches(
     n - 1 of `matched`, unless that is empty, is set at the position of each match of order n.
     """
     systems, _, orders = sums.shape
-    longest, most_texts = np.diff(starts[first]).max(), np.diff(first).max()
     # For each n-gram still in play: its position, its id, and which occurrence of that id it is in its text.
-    places, ids, nth = np.empty(longest, np.uint32), np.empty(longest, np.uint32), np.empty(longest, np.uint32)
+    places, ids, nth = np.zeros(longest, np.uint32), np.zeros(longest, np.uint32), np.zeros(longest, np.uint32)
     # Text t's are those from `ends[t]` to `ends[t + 1]`.
-    ends, keys = np.zeros(most_texts + 1, np.uint64), np.empty(4 * longest + 2, np.uint64)
+    ends, keys = np.zeros(longest + 1, np.uint64), np.zeros(4 * longest + 2, np.uint64)
     counts, sides = np.zeros(max(words, len(keys)), np.uint32), np.zeros((2, max(words, len(keys))), np.uint32)
-    stamp = 0
+    stamp = int64(0)  # a literal 0 would be compiled for separately
     for item in items:
         texts, size = first[item + 1] - first[item], uint64(0)
         references = texts - systems
@@ -82,7 +82,7 @@ def count_matches(
                     counts[ids[n]] = 0
 
 
-@njit(inline="always")
+@njit
 def _keep_shared(
     places: Unsigned, ids: Unsigned, ends: Positions, references: int, texts: int, sides: Unsigned, stamp: int
 ) -> None:
@@ -101,13 +101,14 @@ def _keep_shared(
         start, ends[text + 1] = ends[text + 1], kept
 
 
-@njit(inline="always")
+@njit
 def _lengthen(places: Unsigned, ids: Unsigned, ends: Positions, texts: int, keys: NDArray[np.uint64]) -> None:
     """Join neighbouring n-grams into ones that are a token longer. The new id is a slot in the hash table `keys`."""
     one, slots = uint64(1), uint64(2)
     while slots < 2 * ends[texts]:
         slots += slots
-    keys[:slots] = 0
+    for slot in range(slots):
+        keys[slot] = 0
     start = kept = uint64(0)
     for text in range(texts):
         for n in range(start + one, ends[text + 1]):

@@ -19,6 +19,7 @@ def numbered(texts: TokenisedTexts, orders: int) -> Iterator[Numbers]:
     keys, firsts = np.empty(2 << size.bit_length(), np.int64), np.empty(2 << size.bit_length(), np.int32)
     for order in range(orders):
         slots = 2 << int(np.count_nonzero(repeated)).bit_length()
+        keys[:slots] = -1
         _extend(texts.tokens, order, numbers, repeated, keys[:slots], firsts)
         yield numbers
 
@@ -27,8 +28,8 @@ def numbered(texts: TokenisedTexts, orders: int) -> Iterator[Numbers]:
 def _extend(
     tokens: Numbers, order: int, numbers: Numbers, repeated: NDArray[np.bool_], keys: Positions, firsts: Numbers
 ) -> None:
-    """Turn the numbers of n-grams of `order` tokens into those of n-grams one longer. `keys` is a hash table."""
-    mask, keys[:] = len(keys) - 1, -1
+    """Turn the numbers of n-grams of `order` tokens into those of n-grams one longer. `keys` is an empty hash table."""
+    mask = len(keys) - 1
     for at in range(len(tokens)):
         if numbers[at] == END or tokens[at + order] == END:
             numbers[at], repeated[at] = END, False

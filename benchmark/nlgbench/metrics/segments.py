@@ -57,22 +57,14 @@ class Segments:
 
         In `matched`, a zero for each position, bit n - 1 is set where an n-gram matches.
         """
-        from nlgbench.metrics.ngram_matching import count_matches
-
-        sums = np.zeros((*self.outputs.shape, orders))
-        self._run(count_matches, False, _NO_WEIGHTS, sums, matched)
-        return sums
+        return self._matches(len(self.first_reference), orders, False, _NO_WEIGHTS, matched)
 
     def pairwise_matches(self, orders: int, weights: Array = _NO_WEIGHTS) -> Array:
         """(systems, references, orders): over the n-grams, the sum of the lesser of the two texts' counts.
 
         With `weights`, (orders, positions), each term is multiplied by its weight and by the reference's count.
         """
-        from nlgbench.metrics.ngram_matching import count_matches
-
-        sums = np.zeros((len(self.outputs), len(self.references), orders))
-        self._run(count_matches, True, weights, sums, _NO_MARKS)
-        return sums
+        return self._matches(len(self.references), orders, True, weights, _NO_MARKS)
 
     @cached_property
     def word_and_bigram_matches(self) -> Array:
@@ -84,7 +76,8 @@ class Segments:
         from nlgbench.metrics.subsequences import count_hits
 
         hits = np.zeros((len(self.outputs), len(self.references)))
-        self._run(count_hits, self.texts.starts if self.texts.lines is None else self.texts.lines, hits)
+        lines = self.texts.starts if self.texts.lines is None else self.texts.lines
+        self._run(count_hits, self.lengths.max() + 1, lines, np.searchsorted(lines, self.texts.starts), hits)
         return hits
 
     def ngram_totals(self, texts: Positions, orders: int) -> Array:
@@ -96,6 +89,13 @@ class Segments:
         highest = np.maximum.reduceat(scores, self.first_reference, axis=1)[:, self.owners]
         rows = np.where(scores == highest, np.arange(len(self.owners)), len(self.owners))
         return np.take_along_axis(counts, np.minimum.reduceat(rows, self.first_reference, axis=1)[..., None], axis=1)
+
+    def _matches(self, columns: int, orders: int, pairwise: bool, weights: Array, matched: Bytes) -> Array:
+        from nlgbench.metrics.ngram_matching import count_matches
+
+        sums = np.zeros((len(self.outputs), columns, orders))
+        self._run(count_matches, np.diff(self.texts.starts[self.first]).max(), pairwise, weights, sums, matched)
+        return sums
 
     def _run(self, count: Callable[..., None], *arguments: Any) -> None:
         """Call a compiled function on all the items, which are shared out among threads if they are many."""

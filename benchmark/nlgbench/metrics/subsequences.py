@@ -18,21 +18,28 @@ _NONE, _ONE, _ALL = np.uint64(0), np.uint64(1), ~np.uint64(0)
 
 @compiled(nogil=True)
 def count_hits(
-    items: Positions, tokens: Numbers, starts: Positions, first: Positions, words: int, lines: Positions, hits: Array
+    items: Positions,
+    tokens: Numbers,
+    starts: Positions,
+    first: Positions,
+    words: int,
+    longest: int,
+    lines: Positions,
+    first_line: Positions,
+    hits: Array,
 ) -> None:
     """Fill `hits`, which is (systems, references), for these items. `words` is the size of the vocabulary.
 
     A hit is a reference token in the longest common subsequence of its line with some line of the output. No word has
-    more hits than the output has of it. `lines` are the positions where lines start, and hold all of `starts`.
+    more hits than the output has of it. `lines` are the positions where lines start, and hold all of `starts`,
+    at the indices `first_line`. No text has more than `longest` positions.
     """
-    systems, longest = len(hits), np.diff(starts).max()
-    blocks = (longest >> 6) + 1
+    systems, blocks = len(hits), (longest >> 6) + 1
     # Row 0 is for the words that the reference's line lacks.
     row_of, masks = np.zeros(words + 1, np.uint32), np.zeros((blocks, longest + 1), np.uint64)
-    columns, carries = np.empty((blocks, longest), np.uint64), np.empty(longest, np.uint64)
-    union, rows = np.zeros(blocks, np.uint64), np.empty(longest, np.uint32)
-    found, spare = np.zeros((systems, longest), np.bool_), np.zeros(words + 1, np.int32)
-    first_line = np.searchsorted(lines, starts)
+    columns, carries = np.zeros((blocks, longest), np.uint64), np.zeros(longest, np.uint64)
+    union, rows = np.zeros(blocks, np.uint64), np.zeros(longest, np.uint32)
+    found, spare = np.zeros((systems, longest), np.uint64), np.zeros(words + 1, np.uint32)
     for item in items:
         first_output = first[item + 1] - systems
         for text in range(first[item], first_output):
@@ -53,7 +60,8 @@ def count_hits(
                         _mark_subsequence(rows, length, masks, size, columns, carries, union)
                     for at in range(len(reference)):
                         found[system, offset + at] = union[at >> 6] >> uint64(at & 63) & _ONE
-                    union[:size] = 0
+                    for block in range(size):
+                        union[block] = 0
                 for at, word in enumerate(reference):
                     masks[at >> 6, row_of[word]] = 0
                 for word in reference:
@@ -64,7 +72,7 @@ def count_hits(
                     spare[uint64(word)] += 1
                 total = 0
                 for at, word in enumerate(tokens[starts[text] : starts[text + 1] - 1]):
-                    hit = found[system, at] & (spare[uint64(word)] > 0)
+                    hit = (found[system, at] > 0) & (spare[uint64(word)] > 0)
                     spare[uint64(word)] -= hit
                     total += hit
                 hits[system, text - item * systems] = total
@@ -72,7 +80,7 @@ def count_hits(
                     spare[uint64(word)] = 0
 
 
-@njit(inline="always")
+@njit
 def _mark_subsequence(
     rows: NDArray[np.uint32], length: int, masks: Bits, size: int, columns: Bits, carries: Bits, union: Bits
 ) -> None:

@@ -105,8 +105,8 @@ def _number_words(
     one.
     """
     one, eight = uint64(1), uint64(8)
-    table, block = np.zeros((1024, _COLUMNS), np.uint64), np.empty((_BLOCK, _COLUMNS), np.uint64)
-    stops = np.empty(_BLOCK, np.uint64)
+    table, block = np.zeros((1024, _COLUMNS), np.uint64), np.zeros((_BLOCK, _COLUMNS), np.uint64)
+    stops = np.zeros(_BLOCK, np.uint64)
     words = written = texts = line_count = spelt = start = uint64(0)
     for first in range(0, len(data), _BLOCK):
         found = uint64(0)
@@ -153,7 +153,7 @@ def _number_words(
     return spelt, line_count
 
 
-@njit(inline="always")
+@njit
 def _hash_words(data: Bytes, eights: Keys, start: int, stops: Keys, block: Keys) -> None:
     """Write the head, tail and hash of each word, from `start` on. The hash goes in the column of the place."""
     begin, eight, last = start, uint64(8), uint64(len(eights) - 1)

@@ -11,15 +11,17 @@ import pytest
 from nlgbench import CountMetric, Inapplicable
 from nlgbench.metrics import segments, ter
 from nlgbench.metrics.plugin import metrics
+from nlgbench.metrics.token_metric import TokenMetric
 from nlgbench.text.ptb import ptb
 
 OVERLAP = ["bleu", "bleu1", "nist", "nist4", "nist1", "meteor", "rouge_l", "cider", "chrf", "chrfpp"]
 OVERLAP += ["rouge1", "rouge2", "rouge_lsum", "rouge_lsum_stem"]
+ON_OUTPUTS = [kind for kind in metrics() if issubclass(kind, TokenMetric)]
 REFERENCES = [["The cat sat on the mat.", "A cat lay there."], ["Dogs bark at night!"], ["It's café 日本", "b", "c d"]]
 SYSTEMS = [["the cat sat on a mat", "", "café"], ["A dog", "Dogs barked at night", "it is 日本"], ["", "", ""]]
 
 
-@pytest.mark.parametrize("kind", metrics())
+@pytest.mark.parametrize("kind", ON_OUTPUTS)
 def test_a_metric_says_what_it_is_and_keeps_within_its_bounds(score, kind):
     assert kind.description.endswith(".")
     low, high = kind.bounds
@@ -27,7 +29,7 @@ def test_a_metric_says_what_it_is_and_keeps_within_its_bounds(score, kind):
         assert low <= score(kind.name, outputs, REFERENCES) <= (high or math.inf) + 1e-9
 
 
-@pytest.mark.parametrize("kind", [kind for kind in metrics() if issubclass(kind, CountMetric)])
+@pytest.mark.parametrize("kind", [kind for kind in ON_OUTPUTS if issubclass(kind, CountMetric)])
 def test_the_mean_of_two_samples_counts_is_scored_with_no_test_set(build, kind):
     outputs = [[own[0] for own in REFERENCES], ["the cat sat on the rug", "dogs bark at noon", "it's b c"]]
     metric = build(kind.name, REFERENCES)
