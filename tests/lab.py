@@ -104,7 +104,7 @@ class Lab:
         self.configure()
 
     def configure(self, text=""):
-        (self.folder / "bench.toml").write_text(f"plugins = {self.files}\n{text}")
+        (self.folder / "bench.toml").write_text(f"plugins = {self.files}\ncontrols = []\n{text}")
 
     def system(self, name, train="pass", generate="return [i.text.upper() + config.suffix for i in inputs]", top=""):
         bodies = {"train": train, "generate": generate}
@@ -126,6 +126,12 @@ class Lab:
     def board(self, test_set="test", **arguments):
         [results] = nlgbench.leaderboard(**arguments)
         return next((board for board in results.boards if board.test_set == test_set), None)
+
+    def note(self, name, test_set="test"):
+        return next(entrant.note for entrant in self.board(test_set).entrants if entrant.name == name)
+
+    def score(self, name, test_set="test"):
+        return self.board(test_set).systems[name]["exact"].score
 
     def start(self, *words, **popen):
         command = [sys.executable, "-m", "nlgbench", *words]

@@ -34,11 +34,18 @@ from .api.system import System as System
 from .api.task import Prepared as Prepared, Task as Task
 from .authoring.check import check as check
 from .authoring.scaffold import new as new
-from .boards.leaderboard import leaderboard as leaderboard, write_pages as write_pages
+from .boards.export import (
+    StoredOutputs as StoredOutputs,
+    export as export,
+    export_outputs as export_outputs,
+    stored_outputs as stored_outputs,
+)
 from .boards.score import score as score
 from .boards.submit import submit as submit
-from .datasets.prepare import export as export, prepare as prepare
+from .datasets.prepare import prepare as prepare
 from .runs.generate import generate as generate
 from .runs.inventory import inventory as inventory
-from .runs.run import run as run, sweep as sweep
-from .workspace.clean import clean as clean
+from .runs.leaderboard import leaderboard as leaderboard, write_pages as write_pages
+from .runs.run import Outcome as Outcome, run as run
+from .runs.tune import Tuning as Tuning, sweep as sweep, tune as tune
+from .workspace.clean import clean as clean, restore as restore

@@ -15,6 +15,12 @@ from nlgbench.api.errors import BenchError
 UTF8 = "utf-8-sig"
 
 
+class DamagedFile(BenchError):
+    def __init__(self, path: Path, cause: str) -> None:
+        super().__init__(f"{path} is damaged ({cause}). Delete it, and run the command again.")
+        self.cause = cause
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Give a temporary name to write to. Only when the block ends well does that file become `path`."""
@@ -50,7 +56,7 @@ def read_json(path: Path, kind: Any = Any) -> Any:
     except FileNotFoundError:
         return None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise BenchError(f"{path} is damaged ({error}). Delete it, and run the command again.") from error
+        raise DamagedFile(path, str(error)) from error
 
 
 def flush(path: Path) -> None:

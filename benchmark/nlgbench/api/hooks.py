@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -78,6 +78,12 @@ class Hooks:
         It is the probability of the whole string and then its end, with no temperature. Over all strings it must sum
         to 1 at most, so no part of a reference may be scored as "unknown".
         """
+
+    # Any plugin file that is no system, or the group `nlgbench.wrappers`: wrappers of the hooks above, and this.
+
+    @hookspec
+    def curve_point(self, system: str, dataset: str, seed: int, curve: str, point: Mapping[str, float]) -> None:
+        """Called in a run's process for each `progress.record`, to pass it to TensorBoard or the like."""
 
     # Tasks and metrics: groups `nlgbench.tasks` and `nlgbench.metrics`.
 

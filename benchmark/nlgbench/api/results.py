@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from math import isfinite
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -54,6 +55,25 @@ class Items:
     scores: Mapping[str, Mapping[str, Array]]
     #: Says how to show them. It is a plain `Task` where the dataset's own is not installed.
     task: Task = field(default_factory=Task)
+
+    def records(self) -> list[dict[str, Any]]:
+        """A flat record for each system and item, as `pandas.DataFrame` takes them. An undefined score is None."""
+        return [
+            {
+                "system": system,
+                "id": example.input.id,
+                "input": example.input.text,
+                "references": list(example.references),
+                "output": output,
+                **{
+                    metric: float(scores[index]) if isfinite(scores[index]) else None
+                    for metric, scores in self.scores.get(system, {}).items()
+                },
+            }
+            for system, outputs in self.outputs.items()
+            for index, (example, output) in enumerate(zip(self.examples, outputs, strict=True))
+            if output is not None
+        ]
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,13 @@ import operator
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import MISSING, dataclass, field, fields
+from dataclasses import MISSING, dataclass, field, fields, replace
 from pathlib import Path, PurePath
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from nlgbench.api.errors import BenchError, unknown
+from nlgbench.api.secrets import hidden, is_secret_name
 
 KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text", Path: "a path", NoneType: "none"}
 WORDS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
@@ -83,6 +84,7 @@ class Setting:
             with suppress(ValueError):
                 return [self._one(part) for part in (parts if isinstance(parts, list | tuple) else [parts])]
         accepted = " or ".join([*map(str, self.choices), *self.kinds])
+        value = hidden(value, secret=self.secret)
         raise BenchError(f'{self.name} cannot be "{value}". It takes {"a list, each " if self.many else ""}{accepted}.')
 
     def _one(self, value: Any, single: bool = True) -> Any:
@@ -128,8 +130,36 @@ def describe_settings(kind: type | None) -> list[Setting]:
             default=None if default is MISSING else plain(default),
             **{key: each.metadata[key] for key in each.metadata.keys() & Setting.__annotations__},
         )
+        if setting.secret or (str in types and is_secret_name(each.name)) or hidden(setting.default) != setting.default:
+            # A default may be a key too, taken from the environment. It stays in the plugin.
+            setting = replace(setting, secret=True, affects_result=False, default=None)
         settings.append(setting)
     return settings
+
+
+def setting_called(key: str, settings: Sequence[Setting]) -> str | None:
+    """The name of the setting that a user means, in any letter case and with hyphens for underscores."""
+    return next((each.name for each in settings if each.name.lower() == key.lower().replace("-", "_")), None)
+
+
+def resolve_settings(
+    owner: str, settings: Sequence[Setting], given: Mapping[str, Any], prefix: str = ""
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Every setting's value as it may be stored, and the real values of those that had to be hidden."""
+    by_name = {each.name: each for each in settings}
+    values = {name: each.default for name, each in by_name.items() if not each.secret}
+    for key, value in given.items():
+        if not (name := setting_called(key, settings)):
+            raise unknown(f"setting of {owner} called", key, by_name)
+        try:
+            values[name] = by_name[name].parse(value)
+        except BenchError as error:
+            raise BenchError(f"{owner}: {error}") from None
+    for name in by_name.keys() - {setting_called(key, settings) for key in given}:
+        if by_name[name].required:
+            raise BenchError(f"{owner} needs a setting: add --set {prefix}{name}=VALUE. {by_name[name].help}".strip())
+    public = {name: hidden(value, secret=by_name[name].secret) for name, value in values.items()}
+    return public, {name: value for name, value in values.items() if value != public[name]}
 
 
 def build_settings(kind: type | None, values: Mapping[str, Any]) -> Any:
@@ -151,11 +181,17 @@ def shown(value: Any) -> str:
     """A value for a note or a command that may be published: a local path by its last part, and no address."""
     if isinstance(value, list | tuple):
         return ",".join(map(shown, value))
-    if isinstance(value, PurePath) or (isinstance(value, str) and value.startswith(("/", "~", "./", "../"))):
+    if isinstance(value, PurePath) or (isinstance(value, str) and _is_local_path(value)):
         return PurePath(value).name or "."
     if isinstance(value, str):
-        return "URL" if "://" in value else value
+        return "URL" if re.fullmatch(r"\S+://\S*", value) else hidden(value)
     return str(value).lower()
+
+
+def _is_local_path(text: str) -> bool:
+    """A prompt may begin with a slash too, as `/no_think Write a review` does."""
+    has_path_s_form = re.match(r"(~\w*|\.\.?)?/", text) and "\n" not in text
+    return bool(has_path_s_form) and ("/" in text.split()[0][1:] or " " not in text)
 
 
 def _members(hint: Any) -> Iterator[Any]:

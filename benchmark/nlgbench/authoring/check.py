@@ -1,34 +1,33 @@
 """`bench check`: train a system on a tiny dataset, and try each promise that a benchmark relies on."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from shutil import rmtree
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import msgspec
+
 from nlgbench.api.data import Input
 from nlgbench.api.errors import BenchError, RunFailed
 from nlgbench.api.progress import Progress
 from nlgbench.api.task import Task
+from nlgbench.authoring.findings import Finding, with_trace
+from nlgbench.authoring.likelihood_checks import likelihood_findings
 from nlgbench.datasets.prepare import prepare_demo
 from nlgbench.discovery.catalogue import Choice
 from nlgbench.discovery.validation import verify
-from nlgbench.runs.bench import Bench
+from nlgbench.runs.bench import Bench, Where
 from nlgbench.runs.generate import texts_for
-from nlgbench.runs.plan import Job, plan_row
-from nlgbench.workspace.dataset import Dataset
+from nlgbench.runs.job import SystemJob
+from nlgbench.runs.plan import Request, plan
+from nlgbench.workspace.entries import History
 from nlgbench.workspace.folder import Workspace
 
 MOST_INPUTS = 20
 #: Rounding differs between batch shapes, and can tip a near tie. It explains this share of changed texts, and no more.
 ROUNDING = 0.1
-
-
-@dataclass(frozen=True)
-class Finding:
-    passed: bool
-    message: str
 
 
 def check(
@@ -42,7 +41,7 @@ def check(
 ) -> list[Finding]:
     """What holds and what does not, for each task that the system serves. It touches no workspace."""
     with TemporaryDirectory(prefix="bench-check-") as folder:
-        bench = Bench([system], workspace=folder, plugins=plugins, device=device, timeout=timeout, quiet=quiet)
+        bench = Bench([system], Where(workspace=folder, plugins=plugins, device=device, timeout=timeout, quiet=quiet))
         [choice] = bench.catalogue.choose([system], None, settings or {})
         verify([choice])
         declaration = choice.declaration
@@ -66,43 +65,51 @@ def _check_on(bench: Bench, choice: Choice, task: Task, folder: Path, progress: 
     if not (dataset := prepare_demo(Workspace(folder / "first"), task, bench.display, tiny=True)):
         return
     inputs = list({input.id: input for input in dataset.inputs("dev") + dataset.inputs("test")}.values())[:MOST_INPUTS]
-    row = plan_row(choice, dataset, task)
-    job = bench.job(dataset, row, row.runs[0], {})
+    planned = plan(choice, dataset, task, Request(), History(choice.name, []))
+    job = bench.job(planned, planned.entry.runs[0], {})
     try:
-        [first] = texts_for(dataset, job, {"all": inputs}, progress)
+        [first] = texts_for(job, {"all": inputs}, progress)
     except RunFailed as failure:
-        yield Finding(False, f"it fails: {_with_trace(failure)}")
+        yield Finding(False, f"it fails: {with_trace(failure)}")
         return
     yield Finding(True, f'it trains, and gives one string for each input, such as "{first[0][:200]}"')
 
     # Moved, so that a model which holds its folder's path fails here and not on a colleague's machine.
     (folder / "first").rename(folder / "moved")
-    dataset, job = Workspace(folder / "moved").dataset(dataset.name), replace(job, workspace=str(folder / "moved"))
+    dataset, job = (
+        Workspace(folder / "moved").dataset(dataset.name),
+        msgspec.structs.replace(job, workspace=str(folder / "moved")),
+    )
     try:
-        yield from _check_loaded(dataset, job, inputs, first, progress)
+        yield from _check_loaded(job, inputs, first, progress)
     except RunFailed as failure:
         advice = "`train` must write all that `generate` needs into model_dir, with no absolute path in it"
         yield Finding(
-            False, f"the model does not load in a new process, or from a moved folder: {_with_trace(failure)}\n{advice}"
+            False, f"the model does not load in a new process, or from a moved folder: {with_trace(failure)}\n{advice}"
         )
         return
 
+    if "log_probabilities" in choice.declaration.hooks:
+        yield from likelihood_findings(
+            job, [*dataset.examples("dev"), *dataset.examples("test")][:MOST_INPUTS], progress
+        )
+
     rmtree(dataset.model(job.model))
     try:
-        [again] = texts_for(dataset, job, {"all": inputs}, progress)
+        [again] = texts_for(job, {"all": inputs}, progress)
     except RunFailed as failure:
-        yield Finding(False, f"it fails when it is trained a second time: {_with_trace(failure)}")
+        yield Finding(False, f"it fails when it is trained a second time: {with_trace(failure)}")
         return
     advice = "Draw every random number from the `seed` argument. Some GPU kernels never repeat: try --device cpu"
     yield _same(first, again, 0, "the same seed gives the same texts", "the same seed does not repeat", advice)
 
 
 def _check_loaded(
-    dataset: Dataset, job: Job, inputs: Sequence[Input], first: Sequence[str], progress: Progress
+    job: SystemJob, inputs: Sequence[Input], first: Sequence[str], progress: Progress
 ) -> Iterator[Finding]:
     groups = {"all": inputs, "reversed": inputs[::-1]}
     groups |= {f"batch {start}": inputs[start : start + 3] for start in range(0, len(inputs), 3)}
-    loaded, backwards, *batches = texts_for(dataset, job, groups, progress)
+    loaded, backwards, *batches = texts_for(job, groups, progress)
     advice = "Keep the whole model in model_dir, and draw every random number from the `seed` argument"
     finding = _same(first, loaded, 0, "the model loads in a new process", "a new process does not repeat", advice)
     yield finding
@@ -122,11 +129,3 @@ def _same(one: Sequence[str], other: Sequence[str], allowed: int, good: str, bad
     return Finding(
         False, f'{bad}: {len(changed)} of {len(one)} differ, such as\n  "{a[:200]}"\n  "{b[:200]}"\n{advice}.'
     )
-
-
-def _with_trace(failure: RunFailed) -> str:
-    """The reason, and the last place in the traceback, since the log goes with the temporary folder."""
-    lines = failure.log.read_text(errors="replace").splitlines() if failure.log.exists() else []
-    places = [line.strip() for line in lines if line.startswith('  File "')]
-    own = [place for place in places if "site-packages" not in place and str(Path(__file__).parents[1]) not in place]
-    return "\n".join([failure.reason, *own[-1:]])

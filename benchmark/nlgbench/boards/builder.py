@@ -1,166 +1,251 @@
-"""One dataset's boards, each compared once and stored until something behind it changes."""
+"""One dataset's rows and boards. A board is compared once, and stored until something behind it changes."""
 
 import logging
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
-from statistics import mean
-from typing import Any
+from pathlib import Path
 
+import msgspec
 import numpy as np
 
-from nlgbench.api.board import Absent, Board, Entrant
-from nlgbench.api.errors import BenchError
+from nlgbench.api.board import Absent, Board
+from nlgbench.api.costly_metric import CostlyMetric
+from nlgbench.api.errors import BenchError, Inapplicable, unknown
 from nlgbench.api.hashing import fingerprint
-from nlgbench.api.metric import Array, CountMetric, Metric
+from nlgbench.api.metric import Array, CountMetric, LikelihoodMetric, Metric
 from nlgbench.api.progress import Progress
 from nlgbench.api.results import Items
 from nlgbench.api.system import HUMAN
 from nlgbench.api.task import Task
+from nlgbench.boards.records import HUMAN_ENTRANT, entrant_of, with_tallies
+from nlgbench.boards.rows import RowCounts, Selection, TestData, board_of
 from nlgbench.discovery.fingerprints import code_of_class
 from nlgbench.discovery.registry import describe
-from nlgbench.files import read_json, write_json
-from nlgbench.formats import board_from_dict, board_to_dict
-from nlgbench.metrics.counts import Counter
-from nlgbench.metrics.measure import build_metrics, metric_names
+from nlgbench.files import DamagedFile, read_json, to_json, write_whole
+from nlgbench.metrics.counts import SplitCounts
+from nlgbench.metrics.measure import metric_names
+from nlgbench.metrics.versions import MetricVersions, is_built_in
+from nlgbench.statistics import Clusters, Measured, Scorer, compare, sampling_variance
 from nlgbench.workspace.dataset import Dataset, group_of
-from nlgbench.workspace.entries import Row
-from nlgbench.workspace.staleness import has_outputs
+from nlgbench.workspace.entries import Entry
 
-HUMAN_NOTE = "one reference of each item, scored against the others, so it has one fewer than the systems have."
 log = logging.getLogger("nlgbench")
 
 
-class BoardMaker:
-    """Without the task's code, it can still give the boards that are stored."""
+class _StoredBoard(msgspec.Struct):
+    board: Board
+    basis: str
+    #: The version of each metric, of the task and of the statistics.
+    codes: dict[str, str | None]
+
+
+class BoardBuilder:
+    """Without the task's code, it can still give the boards that are stored.
+
+    For a dataset that was not `asked` for, a metric that a plugin adds to every board measures nothing new.
+    """
 
     def __init__(
         self,
         dataset: Dataset,
-        task: Task | None,
-        metrics: Mapping[str, type[Metric]],
-        resamples: int,
+        tasks: Mapping[str, Task],
+        available: Mapping[str, type[Metric]],
         progress: Progress,
+        *,
+        asked: bool = True,
+        writable: bool = True,
     ) -> None:
-        self.dataset, self._task, self.available = dataset, task, metrics
-        self.resamples, self.progress = resamples, progress
-        self.names = metric_names(task, metrics) if task else []
-        self.codes = {name: code_of_class(metrics[name]) for name in self.names if name in metrics}
-        self.codes |= {"(task)": code_of_class(type(task))} if task else {}
-        self.codes |= {"(boards)": code_of_class(BoardMaker)} if task else {}
-        self.counter = cache(lambda split: Counter(dataset, self.task, split))
+        self.dataset, self.tasks, self.available, self.progress = dataset, tasks, available, progress
+        self.task = dataset.task_among(tasks) if dataset.task in tasks else None
+        self.added = {name: settings for name, settings in dataset.added_metrics().items() if name in available}
+        self.names = list(dict.fromkeys([*metric_names(self.task, available), *self.added])) if self.task else []
+        own = (self.task.primary, *self.task.metrics) if self.task else ()
+        self.passive = {n for n in available if not (asked or n in own or is_built_in(available[n]))}
+        self.versions = MetricVersions(dataset, writable)
+        self.counts = cache(lambda split: SplitCounts(dataset, dataset.task_among(tasks), split, self.versions))
         #: For each metric that raised an error, what it was.
         self.failures: dict[str, Absent] = {}
         #: For each board given out, a fingerprint of all that it rests on.
         self.bases: list[str] = []
 
-    @property
-    def task(self) -> Task:
-        if self._task is None:
-            raise BenchError(
-                f"{self.dataset.name} needs the task {self.dataset.task}, which is not installed. "
-                "Name its file with --plugin."
-            )
-        return self._task
-
-    def board(self, split: str, rows: Sequence[Row], sweep: str | None = None) -> Board:
-        """A sweep's board has its own rows and no others."""
+    def board(self, split: str, entries: Sequence[Entry], selection: Selection, store: str | None = None) -> Board:
+        """`store` names the file to keep it in. A sweep's board, whose name has a folder, has no `human` row."""
         group = group_of(split)
-        keys = {row.name: (self._keys(row, group), self._keys(row, f"{group}-swap")) for row in rows}
-        entrants = [self._entrant(row) for row in rows]
-        stamps = [read_json(self.dataset.outputs(key))["digest"] for real, swap in keys.values() for key in real + swap]
-        basis = fingerprint(self.dataset.fingerprint, list(map(asdict, entrants)), keys, stamps, self.resamples)
-        path = self.dataset.folder / "boards" / (f"sweeps/{sweep}.json" if sweep else f"{split}.json")
-        stored = read_json(path)
-        self.bases.append(fingerprint(basis, self.codes))
-        # A metric whose file is not named this time keeps its column while nothing else changes.
-        if stored and stored["basis"] == basis and self.codes.items() <= stored["codes"].items():
-            return board_from_dict(stored["board"])
-        board = self._compare(split, entrants, keys, with_human=not sweep)
-        if not self.failures:
-            write_json(path, {"basis": basis, "codes": self.codes, "board": board_to_dict(board)})
+        records = [self.dataset.outputs_record(key) for entry in entries for key in self._keys_of(entry, group)]
+        scores = self.dataset.text_scores
+        basis = fingerprint(
+            to_json([self.dataset.fingerprint, self.dataset.choices, selection, self.added]).decode(),
+            to_json([(entrant_of(entry, self.dataset, group), entry.notes) for entry in entries]).decode(),
+            [record and record.digest for record in records],
+            scores.exists() and scores.stat().st_mtime_ns,
+        )
+        path = self.dataset.folder / "boards" / f"{store}.json" if store else None
+        if not (board := self._stored(path, basis) if path else None):
+            rows = self.rows(split, entries, selection.metrics, with_human=self._shows_human(selection, store))
+            board = self._compare(split, rows, selection)
+            if path and self.versions.writable and not self.failures:
+                shown = {column.name for column in board.columns}
+                codes = {
+                    name: code for name, code in self._codes().items() if name in shown or name not in self.passive
+                }
+                write_whole(path, to_json(_StoredBoard(board, basis, codes)))
+        self.bases.append(fingerprint(basis, self._codes()))
         return board
 
-    def items(self, board: Board, rows: Sequence[Row]) -> Items:
-        examples = self.dataset.examples(board.test_set)
-        keys = {row.name: row.runs[0].outputs[group_of(board.test_set)] for row in rows if row.name in board.systems}
-        stored = {name: read_json(self.dataset.outputs(key))["texts"] for name, key in keys.items()}
-        outputs = {name: [texts[example.input.id] for example in examples] for name, texts in stored.items()}
-        scores: dict[str, dict[str, Array]] = {name: {} for name in board.systems}
-        if self._task:
-            counter = self.counter(board.test_set)
-            if HUMAN in board.systems:
-                outputs[HUMAN] = counter.human_texts()
-            names = [column.name for column in board.columns if column.name in self.available]
-            for metric in build_metrics(names, self.available, counter.test_set):
-                if isinstance(metric, CountMetric):
-                    found = counter.counts(metric, list(keys.values()))
-                    for name in scores:
-                        with np.errstate(all="ignore"):
-                            counts = counter.human_counts(metric) if name == HUMAN else found[keys[name]]
-                            scores[name][metric.name] = metric.score(counts)
-        return Items(examples, outputs, scores, self._task or Task())
-
-    def _compare(
-        self, split: str, entrants: list[Entrant], keys: Mapping[str, tuple[list[str], list[str]]], with_human: bool
-    ) -> Board:
-        from nlgbench.statistics import Measured, compare
-
-        task, counter = self.task, self.counter(split)
-        every = [key for real, swapped in keys.values() for key in real + swapped]
-        with_human = with_human and bool(entrants) and any(index is not None for index in counter.held_out)
-        metrics, found, human = [], {}, {}
-        for done, name in enumerate(self.names):
-            self.progress(done, len(self.names), split)
-            try:
-                for metric in build_metrics([name], self.available, counter.test_set):
-                    found[name] = counter.counts(metric, every)
-                    if with_human:
-                        human[name] = [counter.human_counts(metric)]
-                    metrics.append(metric)
-            except OSError:
-                raise
-            except Exception as error:
-                if name not in self.failures:
-                    log.error("error: the metric %s failed", name, exc_info=not isinstance(error, BenchError))
-                self.failures[name] = Absent(f"the metric {name}", "failed", describe(error))
-
-        def by_metric(seeds: list[str]) -> dict[str, list[Array]]:
-            return {metric.name: [found[metric.name][key] for key in seeds] for metric in metrics if seeds}
-
-        measured = [Measured(entrant, *map(by_metric, keys[entrant.name])) for entrant in entrants]
-        if with_human:
-            measured.append(Measured(Entrant(HUMAN, "control", note=HUMAN_NOTE), human))
-        board = compare(
-            metrics,
-            measured,
-            [task.cluster(example.input) for example in counter.examples],
-            primary=task.primary,
-            baseline=task.baseline,
-            dataset=self.dataset.name,
-            test_set=split,
-            cluster_name=task.clusters,
-            resamples=self.resamples,
+    def test_data(self, split: str) -> TestData:
+        counts = self.counts(split)
+        references = sum(len(example.references) for example in counts.examples) / len(counts.examples)
+        task = counts.task
+        return TestData(
+            counts.digest, self._clusters(split).sizes, task.clusters, references, task.primary, task.baseline
         )
+
+    def rows(
+        self, split: str, entries: Sequence[Entry], names: Sequence[str] = (), with_human: bool = True
+    ) -> dict[str, RowCounts]:
+        """Each entry's counts on a split, measured where they are not stored."""
+        self.dataset.check_files()
+        counts, group = self.counts(split), group_of(split)
+        keys = {entry.name: self._seeds(entry, group) for entry in entries}
+        if with_human and entries and any(index is not None for index in counts.held_out):
+            keys[HUMAN] = [HUMAN], [], []
+        metrics = self.metrics(split, names)
+        every = list(dict.fromkeys(key for real, swapped, _ in keys.values() for key in real + swapped))
+        active = [metric for metric in metrics if metric.name not in self.passive]
+        counts.measure(active, every, lambda done, total: self.progress(done, total, split))
+        entrants = {entry.name: entrant_of(entry, self.dataset, group) for entry in entries} | {HUMAN: HUMAN_ENTRANT}
+        notes = {entry.name: entry.notes for entry in entries}
+        clusters, rows = self._clusters(split), {}
+        scorers = {metric.name: Scorer.of(metric) for metric in metrics}
+        for name, (real, swapped, likelihoods) in keys.items():
+            found = {
+                m.name: self._all(split, m, likelihoods if isinstance(m, LikelihoodMetric) else real) for m in metrics
+            }
+            drops = {
+                m.name: self._all(split, m, swapped)
+                for m in metrics
+                if not isinstance(m, LikelihoodMetric | CostlyMetric)
+            }
+            sampled = [m for m in metrics if m.name == counts.task.primary and entrants[name].samples > 1]
+            tallies = sum((Counter(counts.tallies.get(key, {})) for key in real), Counter())
+            measured = Measured(
+                replace(entrants[name], note=with_tallies(entrants[name].note, tallies)),
+                _averaged(found),
+                _averaged({metric: seeds for metric, seeds in drops.items() if found[metric]}),
+                {
+                    m.name: [sampling_variance(m, list(seed)) for seed in found[m.name]]
+                    for m in sampled
+                    if found[m.name]
+                },
+            )
+            rows[name] = RowCounts(
+                measured.summed(clusters), [scorers[m] for m in measured.counts], notes.get(name, ())
+            )
+        self._note_failures(counts)
+        return rows
+
+    def metrics(self, split: str, names: Sequence[str] = ()) -> list[Metric]:
+        """The named metrics, or the boards' own. One that is named and does not apply is an error."""
+        counts, built = self.counts(split), []
+        for name in names or self.names:
+            if name not in self.available:
+                counts.errors[name] = unknown("metric", name, self.available)
+            elif metric := counts.build(self.available[name], self.added.get(name, {})):
+                built.append(metric)
+            if names and isinstance(error := counts.errors.get(name), BenchError):
+                raise error
+        return built
+
+    def items(self, split: str, entries: Sequence[Entry], names: Sequence[str] = (), seed: int = 0) -> Items:
+        """The first sample of each entry's `seed`-th run, with stored scores. Nothing is measured."""
+        task, group = self.task or Task(), group_of(split)
+        counts = self.counts(split) if self.task else SplitCounts(self.dataset, task, split, self.versions)
+        runs = {entry.name: runs[seed] for entry in entries if (runs := entry.runs_with(self.dataset, group))}
+        keys = {name: (run.outputs[group], run.outputs.get(f"{group}-likelihood")) for name, run in runs.items()}
+        if any(index is not None for index in counts.held_out):
+            keys[HUMAN] = HUMAN, None
+        scores: dict[str, dict[str, Array]] = {name: {} for name in keys}
+        known = [name for name in names if name in self.available]
+        for metric in self.metrics(split, known) if known and self.task else ():
+            for name, (outputs, likelihoods) in keys.items():
+                key = likelihoods if isinstance(metric, LikelihoodMetric) else outputs
+                if isinstance(metric, CountMetric) and (found := self._all(split, metric, [key] if key else [])):
+                    with np.errstate(all="ignore"):
+                        scores[name][metric.name] = metric.score(found[0][0])
+        return Items(counts.examples, {name: counts.texts(key)[0] for name, (key, _) in keys.items()}, scores, task)
+
+    def _compare(self, split: str, rows: Mapping[str, RowCounts], selection: Selection) -> Board:
+        test_data, counts = self.test_data(split), self.counts(split)
+        if not any(row.scorers for row in rows.values()):  # a board that only names failures still has its column
+            metrics = self.metrics(split)[:1]
+            clusters = [counts.task.cluster(example.input) for example in counts.examples]
+            names = {"dataset": self.dataset.name, "test_set": split, "cluster_name": test_data.cluster_name}
+            board = compare(metrics, [], clusters, primary=test_data.primary, **names)  # type: ignore[arg-type]
+        else:
+            board = board_of(self.dataset.name, split, test_data, rows.values(), self.task, selection)
         board.synthetic = self.dataset.demo is not None
-        board.notes += task.remarks(board)
+        board.notes += [str(why) for name, why in counts.left_out.items() if name in counts.task.metrics]
         board.absent = list(self.failures.values())
         return board
 
-    def _keys(self, row: Row, group: str) -> list[str]:
-        return [run.outputs[group] for run in row.runs] if has_outputs(self.dataset, row, group) else []
+    def _stored(self, path: Path, basis: str) -> Board | None:
+        try:
+            stored = read_json(path, _StoredBoard)
+        except DamagedFile as error:
+            log.warning("warning: %s is damaged (%s). It is made again.", path, error.cause)
+            return None
+        if not stored or stored.basis != basis:
+            return None
+        # A metric whose file is not named this time keeps its column while nothing else changes.
+        codes = {name: code for name, code in self._codes().items() if name in stored.codes or name not in self.passive}
+        return stored.board if codes.items() <= stored.codes.items() else None
 
-    def _entrant(self, row: Row) -> Entrant:
-        records: list[Any] = [self.dataset.model_record(run.model) for run in row.runs if run.model]
-        sizes = [record["facts"]["parameters"] for record in records if "parameters" in record["facts"]]
-        seconds = [record["seconds"] for record in records if record["trained"]]
-        return Entrant(
-            name=row.name,
-            role=row.role,
-            seeds=tuple(run.seed for run in row.runs if run.model),
-            submitted=row.source is None,
-            pretrained=row.pretrained,
-            parameters=round(mean(sizes)) if sizes else None,
-            train_seconds=mean(seconds) if seconds else None,
-            note=row.note,
+    def _codes(self) -> dict[str, str | None]:
+        if not self.task:
+            return {}
+        metrics = {name: self.versions.of(self.available[name]) for name in self.names if name in self.available}
+        return {**metrics, "(task)": _code_of(type(self.task)), "(boards)": _code_of(BoardBuilder)}
+
+    def _seeds(self, entry: Entry, group: str) -> tuple[list[str], list[str], list[str]]:
+        """The seeds' keys: for outputs, for those on exchanged inputs as far as it has them, and for likelihoods."""
+        runs = entry.runs_with(self.dataset, group)
+        swapped, likelihoods = (entry.runs_with(self.dataset, f"{group}-{kind}") for kind in ("swap", "likelihood"))
+        return (
+            [run.outputs[group] for run in runs],
+            [run.outputs[f"{group}-swap"] for run, same in zip(runs, swapped, strict=False) if run is same],
+            [run.outputs[f"{group}-likelihood"] for run in runs] if all(run in likelihoods for run in runs) else [],
         )
+
+    def _keys_of(self, entry: Entry, group: str) -> list[str]:
+        return [key for keys in self._seeds(entry, group) for key in keys]
+
+    def _all(self, split: str, metric: Metric, keys: Sequence[str]) -> list[Array]:
+        """Each key's stored counts; none unless all have them."""
+        counts = self.counts(split)
+        found = [array for key in keys if (array := counts.stored(metric, key)) is not None]
+        return found if len(found) == len(keys) and metric.name not in counts.errors else []
+
+    def _clusters(self, split: str) -> Clusters:
+        counts = self.counts(split)
+        return Clusters([counts.task.cluster(example.input) for example in counts.examples])
+
+    def _shows_human(self, selection: Selection, store: str | None) -> bool:
+        return HUMAN in selection.systems if selection.systems else "/" not in (store or "")
+
+    def _note_failures(self, counts: SplitCounts) -> None:
+        for name, error in counts.errors.items():
+            if name not in self.failures and not isinstance(error, Inapplicable):
+                log.error(
+                    "error: the metric %s failed", name, exc_info=None if isinstance(error, BenchError) else error
+                )
+                self.failures[name] = Absent(f"the metric {name}", "failed", describe(error))
+
+
+_code_of: Callable[[type], str | None] = cache(code_of_class)
+
+
+def _averaged(counts: Mapping[str, Sequence[Array]]) -> dict[str, list[Array]]:
+    """Scores are those of one output an item, so each seed's counts are the mean of its samples'."""
+    return {metric: [samples.mean(axis=0) for samples in seeds] for metric, seeds in counts.items() if seeds}

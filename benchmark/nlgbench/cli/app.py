@@ -16,7 +16,7 @@ from nlgbench.cli import authoring, boards, datasets, runs, score
 from nlgbench.discovery.registry import leaderboard_hooks
 
 COMMANDS: list[Callable[..., None]] = [
-    *(runs.run, boards.leaderboard, boards.list_, runs.sweep, runs.generate, runs.clean),
+    *(runs.run, boards.leaderboard, boards.list_, runs.tune, runs.sweep, runs.generate, runs.clean, runs.restore),
     *(datasets.prepare, datasets.export, datasets.submit, score.score),
     *(authoring.new, authoring.check),
 ]

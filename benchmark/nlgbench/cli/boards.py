@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, TextIO
 
 import typer
 
@@ -11,22 +11,33 @@ from nlgbench.api.board import Board
 from nlgbench.api.data import Table
 from nlgbench.api.errors import unknown
 from nlgbench.cli.flags import DEFAULT_WORKSPACE, FormatFlag, PluginFlag, WorkspaceFlag
-from nlgbench.cli.options import DatasetFlag
+from nlgbench.cli.options import DatasetFlag, DeviceFlag, OnFlag, SetFlag, arguments, next_run
 
 
 def leaderboard(
     dataset: DatasetFlag = None,
     test_set: Annotated[str | None, typer.Option(metavar="NAME", help="Only this board: test, dev, …")] = None,
+    systems: Annotated[list[str] | None, typer.Option(help="Only these rows, such as lstm-att,product-id.")] = None,
+    metrics: Annotated[list[str] | None, typer.Option(help="Only these columns. Any that is new is measured.")] = None,
+    baseline: Annotated[str | None, typer.Option(metavar="NAME", help="The row that * compares with.")] = None,
     format: FormatFlag = "table",
     resamples: Annotated[int, typer.Option(help="Resamples of the bootstrap.")] = 1000,
+    set: SetFlag = None,
+    device: DeviceFlag = "auto",
+    on: OnFlag = "local",
     plugin: PluginFlag = None,
     workspace: WorkspaceFlag = DEFAULT_WORKSPACE,
 ) -> None:
     """Show the boards, and bring LEADERBOARD.md up to date."""
-    results = nlgbench.write_pages(workspace, dataset=dataset, plugins=plugin or (), resamples=resamples)
+    options = arguments(locals(), "format", "systems")
+    if systems or metrics or baseline or set:
+        names = [name.strip() for each in systems or () for name in each.split(",")]
+        results = nlgbench.leaderboard(systems=names, **options)
+    else:
+        results = nlgbench.write_pages(workspace, dataset=dataset, plugins=plugin or (), resamples=resamples)
     boards = [board for each in results for board in each.boards]
     if not boards:
-        print("Nothing has run yet. Next: bench run --all", file=sys.stderr)
+        print(f"Nothing has run yet. Next: {next_run(dataset, workspace, plugin)}", file=sys.stderr)
     elif test_set and all(board.test_set != test_set for board in boards):
         raise unknown("board on", test_set, {board.test_set for board in boards})
     print_boards([board for board in boards if test_set in (None, board.test_set)], format)
@@ -47,7 +58,7 @@ def print_boards(boards: Sequence[Board], format: str = "table") -> None:
     print(render(boards, format), flush=True)
 
 
-def print_tables(tables: Sequence[Table]) -> None:
+def print_tables(tables: Sequence[Table], file: TextIO | None = None) -> None:
     from nlgbench.formats import render_tables
 
-    print(render_tables(tables, "table"), flush=True)
+    print(render_tables(tables, "table"), file=file, flush=True)

@@ -9,8 +9,8 @@ import typer
 import nlgbench
 from nlgbench.api.errors import unknown
 from nlgbench.cli.boards import print_boards, print_tables
-from nlgbench.cli.flags import DEFAULT_WORKSPACE, EncodingFlag, PluginFlag, WorkspaceFlag
-from nlgbench.cli.options import DatasetFlag, run_with_options
+from nlgbench.cli.flags import DEFAULT_WORKSPACE, EncodingFlag, KeyFlag, OutputColumnFlag, PluginFlag, WorkspaceFlag
+from nlgbench.cli.options import DatasetFlag, next_run, run_with_options
 from nlgbench.discovery.config import plugin_files
 from nlgbench.discovery.registry import load_tasks
 from nlgbench.files import UTF8
@@ -38,7 +38,7 @@ def prepare(context: typer.Context, plugin: PluginFlag = None) -> None:
         print_tables(dataset.card)
         for note in dataset.notes:
             print(note, file=sys.stderr)
-        print(f"Prepared {dataset.name}. Next: bench run --all", file=sys.stderr)
+        print(f"Prepared {dataset.name}. Next: {next_run(dataset.name, workspace, plugin)}", file=sys.stderr)
 
     run_with_options(command, [tasks[task].options], arguments, f"bench prepare {task}", tasks[task].description)
 
@@ -46,13 +46,24 @@ def prepare(context: typer.Context, plugin: PluginFlag = None) -> None:
 def export(
     dataset: str,
     split: Annotated[str, typer.Argument(help="train, dev, test, test-low, …")],
+    outputs: Annotated[
+        str | None, typer.Option(metavar="SYSTEM", help="This row's outputs and each item's scores, for every seed.")
+    ] = None,
+    references: Annotated[bool, typer.Option(help="Whether to include the references.")] = True,
+    plugin: PluginFlag = None,
     workspace: WorkspaceFlag = DEFAULT_WORKSPACE,
 ) -> None:
     """Write a split as JSON lines: id, text, fields, references."""
-    from nlgbench.workspace.dataset import example_to_line
+    from nlgbench.workspace.dataset import example_record, json_line
 
-    examples = nlgbench.export(dataset, split, workspace=workspace)
-    sys.stdout.buffer.writelines(example_to_line(example).encode() for example in examples)
+    if outputs:
+        records = nlgbench.export_outputs(dataset, split, outputs, workspace=workspace, plugins=plugin or ())
+    else:
+        records = list(map(example_record, nlgbench.export(dataset, split, workspace=workspace)))
+    for record in records:
+        sys.stdout.buffer.write(
+            json_line({k: v for k, v in record.items() if references or k != "references"}).encode()
+        )
     sys.stdout.buffer.flush()
 
 
@@ -60,8 +71,12 @@ def submit(
     files: Annotated[list[Path], typer.Argument(help="Outputs, in any form that `bench score` reads.")],
     dataset: DatasetFlag = None,
     split: Annotated[str, typer.Option(help="test or dev.")] = "test",
-    name: Annotated[str | None, typer.Option(help="The row's name, in place of the file's.")] = None,
+    name: Annotated[
+        str | None, typer.Option(help="The row's name, in place of the file's. It may replace a row.")
+    ] = None,
     pretrained: Annotated[bool, typer.Option("--pretrained", help="Mark them as from a pretrained model.")] = False,
+    key: KeyFlag = None,
+    output_column: OutputColumnFlag = None,
     encoding: EncodingFlag = UTF8,
     plugin: PluginFlag = None,
     workspace: WorkspaceFlag = DEFAULT_WORKSPACE,
@@ -73,6 +88,8 @@ def submit(
         split=split,
         name=name,
         pretrained=pretrained,
+        key=key,
+        output_column=output_column,
         encoding=encoding,
         plugins=plugin or (),
         workspace=workspace,

@@ -1,4 +1,4 @@
-"""The commands that run systems: run, sweep, generate; and clean."""
+"""The commands that run systems: run, tune, sweep and generate; and clean and restore."""
 
 import sys
 from pathlib import Path
@@ -7,14 +7,22 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import nlgbench
-from nlgbench.cli.boards import print_boards
+from nlgbench.api.errors import BenchError
+from nlgbench.cli.boards import print_boards, print_tables
 from nlgbench.cli.flags import DEFAULT_WORKSPACE, PluginFlag, WorkspaceFlag
 from nlgbench.cli.options import (
     DatasetFlag,
     DeviceFlag,
+    JobsFlag,
+    LimitFlag,
+    OnFlag,
     PresetFlag,
+    SamplesFlag,
+    SeedsFlag,
     SetFlag,
+    ThreadsFlag,
     TimeoutFlag,
+    arguments,
     run_with_options,
     settings_from,
 )
@@ -24,11 +32,6 @@ from nlgbench.discovery.registry import load_tasks
 if TYPE_CHECKING:
     from nlgbench.runs.run import Outcome
 
-SeedsFlag = Annotated[int, typer.Option("--seeds", metavar="N", help="Train N times, with seeds 1 to N.")]
-LimitFlag = Annotated[int | None, typer.Option("--limit", metavar="N", help="Train on N texts only.")]
-JobsFlag = Annotated[int, typer.Option("--jobs", metavar="N", help="Runs side by side, sharing cores and GPUs.")]
-OnFlag = Annotated[str, typer.Option("--on", help="local, or slurm.")]
-
 
 def run(
     systems: Annotated[list[str] | None, typer.Argument(metavar="SYSTEM…", show_default=False)] = None,
@@ -36,36 +39,60 @@ def run(
     dataset: DatasetFlag = None,
     preset: PresetFlag = None,
     set: SetFlag = None,
-    seeds: SeedsFlag = 1,
+    seeds: SeedsFlag = None,
+    samples: SamplesFlag = None,
     limit: LimitFlag = None,
+    name: Annotated[str | None, typer.Option("--as", metavar="NAME", help="Keep this run as a row of its own.")] = None,
+    items: Annotated[
+        int | None, typer.Option(metavar="N", help="Only try it on N items of dev, and keep no row.")
+    ] = None,
+    metrics: Annotated[list[str] | None, typer.Option(help="Add these to the boards, such as ter,bertscore.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Train and generate again, though nothing changed.")] = False,
+    debug: Annotated[bool, typer.Option("--debug", help="Run in this terminal, for print and breakpoint().")] = False,
     dev_only: Annotated[bool, typer.Option("--dev-only", help="Leave the test sets unseen.")] = False,
     swap: Annotated[bool, typer.Option("--swap", help="Also generate with inputs exchanged.")] = False,
     plugin: PluginFlag = None,
     device: DeviceFlag = "auto",
-    jobs: JobsFlag = 1,
+    jobs: JobsFlag = None,
+    threads: ThreadsFlag = None,
     timeout: TimeoutFlag = None,
     on: OnFlag = "local",
     workspace: WorkspaceFlag = DEFAULT_WORKSPACE,
 ) -> None:
     """Train, generate, score, and write LEADERBOARD.md."""
-    outcome = nlgbench.run(
-        systems or (),
-        all=all,
-        dataset=dataset,
-        preset=preset,
-        settings=settings_from(set),
-        seeds=seeds,
-        limit=limit,
-        dev_only=dev_only,
-        swap=swap,
-        plugins=plugin or (),
-        device=device,
-        jobs=jobs,
-        timeout=timeout,
-        on=on,
-        workspace=workspace,
-    )
-    _conclude(outcome, workspace)
+    _conclude(nlgbench.run(systems or (), **arguments(locals(), "systems")), workspace)
+
+
+def tune(
+    system: str,
+    space: Annotated[list[str], typer.Argument(metavar="KEY=A,B,C | KEY=LOW..HIGH …", show_default=False)],
+    trials: Annotated[
+        int | None, typer.Option(metavar="N", help="By default the whole grid, or 20 with a range.")
+    ] = None,
+    metric: Annotated[str | None, typer.Option(metavar="NAME", help="By default the task's primary metric.")] = None,
+    dataset: DatasetFlag = None,
+    preset: PresetFlag = None,
+    set: SetFlag = None,
+    seeds: SeedsFlag = None,
+    samples: SamplesFlag = None,
+    limit: LimitFlag = None,
+    plugin: PluginFlag = None,
+    device: DeviceFlag = "auto",
+    jobs: JobsFlag = None,
+    threads: ThreadsFlag = None,
+    timeout: TimeoutFlag = None,
+    on: OnFlag = "local",
+    workspace: WorkspaceFlag = DEFAULT_WORKSPACE,
+) -> None:
+    """Search several settings on dev, and print the best as a table for bench.toml."""
+    options = arguments(locals(), "space")
+    if any("=" not in axis for axis in space):
+        raise BenchError("give each setting to search as KEY=A,B,C or KEY=LOW..HIGH.")
+    tuning = nlgbench.tune(space=settings_from(space), **options)
+    print_tables([tuning.table], file=sys.stderr)
+    print("\nThe best, for bench.toml:\n", file=sys.stderr)
+    print(tuning.toml)
+    raise typer.Exit(1 if tuning.failures else 0)
 
 
 def sweep(
@@ -75,30 +102,19 @@ def sweep(
     dataset: DatasetFlag = None,
     preset: PresetFlag = None,
     set: SetFlag = None,
-    seeds: SeedsFlag = 1,
+    seeds: SeedsFlag = None,
+    samples: SamplesFlag = None,
     limit: LimitFlag = None,
     plugin: PluginFlag = None,
     device: DeviceFlag = "auto",
-    jobs: JobsFlag = 1,
+    jobs: JobsFlag = None,
+    threads: ThreadsFlag = None,
     timeout: TimeoutFlag = None,
     on: OnFlag = "local",
     workspace: WorkspaceFlag = DEFAULT_WORKSPACE,
 ) -> None:
     """Score a system on dev at several values of one setting."""
-    where = {"plugins": plugin or (), "device": device, "jobs": jobs, "timeout": timeout, "on": on}
-    outcome = nlgbench.sweep(
-        system,
-        key,
-        values,
-        dataset=dataset,
-        preset=preset,
-        settings=settings_from(set),
-        seeds=seeds,
-        limit=limit,
-        workspace=workspace,
-        **where,
-    )
-    _conclude(outcome, workspace)
+    _conclude(nlgbench.sweep(**arguments(locals())), workspace)
 
 
 def generate(context: typer.Context, plugin: PluginFlag = None) -> None:
@@ -123,10 +139,10 @@ def generate(context: typer.Context, plugin: PluginFlag = None) -> None:
 def clean(
     rows: Annotated[list[str] | None, typer.Argument(metavar="SYSTEM…", help="Take these off the boards too.")] = None,
     dataset: DatasetFlag = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say how much would go.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list what would go.")] = False,
     workspace: WorkspaceFlag = DEFAULT_WORKSPACE,
 ) -> None:
-    """Delete superseded runs and old versions of datasets.
+    """Delete replaced rows and old versions of datasets.
 
     Unfinished runs' checkpoints go too.
     """
@@ -136,9 +152,20 @@ def clean(
     print(f"{'Would free' if dry_run else 'Freed'} {freed / 1e6:,.1f} MB.")
 
 
+def restore(
+    row: Annotated[str | None, typer.Argument(metavar="[SYSTEM]", help="With none, the dataset is restored.")] = None,
+    dataset: DatasetFlag = None,
+    plugin: PluginFlag = None,
+    workspace: WorkspaceFlag = DEFAULT_WORKSPACE,
+) -> None:
+    """Bring back a row or a dataset that was replaced."""
+    print(nlgbench.restore(row, dataset=dataset, workspace=workspace))
+    nlgbench.write_pages(workspace, dataset=dataset, plugins=plugin or ())
+
+
 def _conclude(outcome: "Outcome", workspace: Path) -> None:
     print_boards(outcome.boards)
-    lines = [f"\nThe leaderboard is in {workspace / 'LEADERBOARD.md'}"]
+    lines = [f"\nThe leaderboard is in {workspace / 'LEADERBOARD.md'}"] if outcome.results else []
     if demos := [each.task for each in outcome.results if each.synthetic]:
         commands = [f"  {task.real_data}" for name, task in load_tasks().items() if name in demos and task.real_data]
         lines += ["This was the synthetic demo." + " For real data:" * bool(commands), *commands]

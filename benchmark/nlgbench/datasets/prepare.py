@@ -2,11 +2,11 @@
 
 import shlex
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from nlgbench.api.data import Example
-from nlgbench.api.errors import BenchError
+from nlgbench.api.errors import BenchError, unknown
 from nlgbench.api.hashing import fingerprint
 from nlgbench.api.options import as_flags, build_options
 from nlgbench.api.progress import Progress
@@ -14,7 +14,7 @@ from nlgbench.api.task import Prepared, Task
 from nlgbench.datasets.writer import make_dataset
 from nlgbench.discovery.config import plugin_files
 from nlgbench.discovery.fingerprints import code_of_class
-from nlgbench.discovery.registry import load_task
+from nlgbench.discovery.registry import load_metrics, load_task
 from nlgbench.formats.display import Display
 from nlgbench.workspace.dataset import Dataset
 from nlgbench.workspace.folder import Workspace
@@ -32,16 +32,21 @@ def prepare(
     """Prepare a dataset, as `bench prepare` does. `options` are the fields of the task's `options`."""
     chosen = load_task(task, plugin_files(plugins))
     values = build_options(chosen.options, options)
-    name = name or chosen.default_name(values)
+    named, name = name is not None, name or chosen.default_name(values)
     if name == "demo" or name.startswith("demo-"):
         raise BenchError(f'"{name}" is kept for the synthetic demos. Choose another --name.')
     words = ["bench", "prepare", task, *as_flags(values), "--name", name]
     words += [word for plugin in plugins for word in ("--plugin", Path(plugin).name)]
 
     def make(files: Path, progress: Progress) -> Prepared:
-        return chosen.prepare(values, files, progress)
+        prepared = chosen.prepare(values, files, progress)
+        if prepared.choices:
+            _check_metrics(chosen.configured(prepared.choices), plugin_files(plugins))
+        return prepared
 
-    dataset = make_dataset(Workspace(workspace), name, chosen, make, Display(quiet), command=shlex.join(words))
+    dataset = make_dataset(
+        Workspace(workspace), name, chosen, make, Display(quiet), shlex.join(words), may_replace=named
+    )
     assert dataset is not None
     return dataset
 
@@ -50,12 +55,17 @@ def prepare_demo(space: Workspace, task: Task, display: Display, *, tiny: bool =
     """The task's demo, made if it is missing or the task's code has changed. None where the task has none."""
     name, code = f"demo-{task.name}", fingerprint(code_of_class(type(task)), tiny)
     if (dataset := Dataset.open(space.folder_of(name))) and dataset.demo == code:
-        return dataset
+        with suppress(BenchError):  # a damaged one is made again
+            dataset.check_files()
+            return dataset
     return make_dataset(
         space, name, task, lambda files, progress: task.demo(files, progress, tiny=tiny), display, demo=code
     )
 
 
-def export(dataset: str, split: str, *, workspace: Path | str | None = None) -> list[Example]:
-    """A split's examples, as `bench export` lists them."""
-    return Workspace(workspace).dataset(dataset).examples(split)
+def _check_metrics(task: Task, files: Sequence[Path]) -> None:
+    available = load_metrics(files)
+    for name in {task.primary, *task.metrics} - available.keys():
+        raise unknown("metric", name, available)
+    if available[task.primary].direction == "descriptive":
+        raise BenchError(f"{task.primary} only describes outputs, so it cannot rank them. Put another metric first.")

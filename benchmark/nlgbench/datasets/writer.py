@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from hashlib import file_digest
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,11 +13,13 @@ from nlgbench.api.hashing import fingerprint
 from nlgbench.api.limits import check_references
 from nlgbench.api.progress import Progress
 from nlgbench.api.task import Prepared, Task
-from nlgbench.files import flush, write_json
+from nlgbench.files import flush, write_json, write_whole
 from nlgbench.formats.display import Display
-from nlgbench.workspace.dataset import Dataset, example_to_line
+from nlgbench.formats.wording import listing
+from nlgbench.workspace.dataset import Dataset, DatasetRecord, example_record, json_line
 from nlgbench.workspace.folder import Workspace
-from nlgbench.workspace.records import locked
+from nlgbench.workspace.histories import load_histories
+from nlgbench.workspace.locks import locked
 
 
 def make_dataset(
@@ -28,7 +30,9 @@ def make_dataset(
     display: Display,
     command: str = "",
     demo: str | None = None,
+    may_replace: bool = True,
 ) -> Dataset | None:
+    """Unless it `may_replace`, it refuses to take rows off their boards by changing the test data."""
     folder = space.folder_of(name)
     if (earlier := Dataset.open(folder)) and earlier.task != task.name:
         raise BenchError(f"{name} is already a dataset of the task {earlier.task}. Choose another --name.")
@@ -39,26 +43,50 @@ def make_dataset(
         _check(task, prepared)
         for split, examples in prepared.splits.items():
             with (staged / f"{split}.jsonl").open("w", encoding="utf-8") as file:
-                file.writelines(map(example_to_line, examples))
-        digests = {str(path.relative_to(staged)): _seal(path) for path in staged.rglob("*") if path.is_file()}
-        record = {
-            "task": task.name,
-            "fingerprint": fingerprint(task.name, digests),
-            "sizes": {split: len(examples) for split, examples in prepared.splits.items()},
-            "card": prepared.card,
-            "notes": prepared.notes,
-            "credit": prepared.credit,
-            "command": command,
-            "demo": demo,
-        }
+                file.writelines(json_line(example_record(example)) for example in examples)
+        files = {str(path.relative_to(staged)): path for path in staged.rglob("*") if path.is_file()}
+        record = DatasetRecord(
+            task=task.name,
+            fingerprint=fingerprint(task.name, {name: _seal(path) for name, path in files.items()}),
+            sizes={split: len(examples) for split, examples in prepared.splits.items()},
+            card=prepared.card,
+            notes=prepared.notes,
+            credit=prepared.credit,
+            command=command,
+            demo=demo,
+            choices=prepared.choices,
+            file_sizes={name: path.stat().st_size for name, path in files.items()},
+        )
+        splits = {split: list(examples) for split, examples in prepared.splits.items()}
+        if earlier and not demo and earlier.fingerprint != record.fingerprint:
+            _announce_replacing(earlier, Dataset(folder=folder, _loaded=splits, **vars(record)), may_replace, display)
         space.create()
         with space.in_use(), locked(space.lock(f"dataset-{name}")):
-            version = folder / "versions" / str(record["fingerprint"])
-            version.parent.mkdir(parents=True, exist_ok=True)
-            if not version.exists():
-                staged.rename(version)
+            # File by file, since the same version may be there already, and damaged.
+            (folder / "versions" / record.fingerprint / "files").mkdir(parents=True, exist_ok=True)
+            for relative, path in files.items():
+                (place := folder / "versions" / record.fingerprint / relative).parent.mkdir(parents=True, exist_ok=True)
+                path.replace(place)
+            if earlier and earlier.fingerprint != record.fingerprint:
+                write_whole(folder / "replaced.json", (folder / "dataset.json").read_bytes())
             write_json(folder / "dataset.json", record)
             return Dataset.open(folder)
+
+
+def _announce_replacing(earlier: Dataset, new: Dataset, may_replace: bool, display: Display) -> None:
+    histories = load_histories(earlier).values()
+    shown = {h.name: entry for h in histories if (entry := h.standing(earlier))}
+    lost = [name for name, entry in shown.items() if entry.completeness(new) < entry.completeness(earlier)]
+    if lost and not may_replace:
+        raise BenchError(
+            f"{earlier.name} is a dataset with other test data, and with rows: {listing(lost)}. Nothing was changed.\n"
+            f"Keep both by adding --name {earlier.name}-2, or replace it with --name {earlier.name}."
+        )
+    rows = f"Its test data differs, so {listing(lost)} left the boards." if lost else "Its rows stay." * bool(shown)
+    display.say(
+        f"This replaces the earlier {earlier.name}, which can be brought back until `bench clean`: "
+        f"bench restore --dataset {earlier.name}\n{rows}".strip()
+    )
 
 
 @contextmanager
@@ -67,7 +95,10 @@ def _staging(space: Workspace) -> Iterator[Path]:
     made = [folder for folder in (space.root, *space.root.parents) if not folder.exists()]
     space.root.mkdir(parents=True, exist_ok=True)
     try:
-        with TemporaryDirectory(prefix=".preparing-", dir=space.root) as folder:
+        with (
+            space.in_use() if space.exists else nullcontext(),
+            TemporaryDirectory(prefix=".preparing-", dir=space.root) as folder,
+        ):
             yield Path(folder, "dataset")
     finally:
         with suppress(OSError):

@@ -1,11 +1,13 @@
 """Which systems a command means, and with which settings. Every misspelling is found here, before anything starts."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from nlgbench.api.errors import BenchError, unknown
+from nlgbench.api.secrets import hidden_table
+from nlgbench.api.settings import resolve_settings
 from nlgbench.discovery.config import Config
 from nlgbench.discovery.declarations import Declaration, declare
 from nlgbench.discovery.sources import from_file, installed
@@ -19,11 +21,14 @@ class Choice:
 
     name: str
     declaration: Declaration
-    settings: Mapping[str, Any]
-    #: What the command line asked for, to tell readers and to repeat it.
-    preset: str | None
-    changed: Mapping[str, Any]
-    variant: Mapping[str, Any] | None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    #: The real values of the settings that are hidden in `settings`.
+    secrets: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    #: None for `small`.
+    preset: str | None = None
+    #: The settings that differ from the preset's, whether bench.toml or the command line changed them.
+    changed: Mapping[str, Any] = field(default_factory=dict)
+    variant: Mapping[str, Any] | None = None
     #: False for a control that merely comes along.
     asked: bool = True
 
@@ -35,10 +40,10 @@ class Catalogue:
         self, config: Config, plugins: Sequence[Path | str], names: Sequence[str] | None, timeout: float | None = None
     ) -> None:
         """`names` are the systems that will be chosen, where that is known: the others need not be imported."""
-        self.variants = config.systems
+        self.config, self.variants = config, config.systems
         files = list(dict.fromkeys(map(from_file, [*config.plugins, *plugins])))
         needed = {str(self.variants.get(name, {}).get("plugin", name)).lower() for name in names or ()}
-        wanted = None if names is None else lambda d: d.name.lower() in needed or d.role == "control"
+        wanted = None if names is None else lambda d: d.name.lower() in needed or self._comes_along(d)
         declarations = declare([*installed("systems"), *files], wanted, timeout)
         #: The files that this process must import too, for their tasks and metrics.
         self.files = [d.source.target for d in declarations if d.source.is_file and {"tasks", "metrics"} & {*d.hooks}]
@@ -59,9 +64,10 @@ class Catalogue:
         return list(dict.fromkeys([*ready, *self.variants]))
 
     def controls(self, besides: Sequence[str]) -> list[Choice]:
-        names = [
-            name for name, system in self.systems.items() if system.role == "control" and not system.needs_settings
-        ]
+        known = [name for name, system in self.systems.items() if system.role == "control"]
+        for name in set(self.config.controls or ()) - set(known):
+            raise unknown("control, for bench.toml, called", name, known)
+        names = [name for name, system in self.systems.items() if self._comes_along(system)]
         return [self._choice(name, None, {}, asked=False) for name in names if name not in besides]
 
     def choose(self, names: Sequence[str], preset: str | None, settings: Mapping[str, Any]) -> list[Choice]:
@@ -95,37 +101,42 @@ class Catalogue:
             raise unknown(f"system, for [systems.{name}] in bench.toml, called", plugin, self.systems)
         raise unknown("system", name, {*self.systems, *self.variants})
 
+    def variant(self, name: str) -> dict[str, Any] | None:
+        """A name's table in bench.toml, without its secrets."""
+        if name not in self.variants:
+            return None
+        return hidden_table(self.variants[name], (s.name for s in self.declaration(name).settings if s.secret))
+
     def working(self, name: str) -> Declaration:
         declaration = self.declaration(name)
         if declaration.error:
             raise BenchError(f"{declaration.source.target} does not load: {declaration.error}")
         return declaration
 
+    def _comes_along(self, system: Declaration) -> bool:
+        listed = self.config.controls is None or system.name in self.config.controls
+        return system.role == "control" and listed and not system.needs_settings
+
     def _choice(self, name: str, preset: str | None, changed: Mapping[str, Any], asked: bool = True) -> Choice:
-        declaration, variant = self.declaration(name), self.variants.get(name)
+        declaration, variant = self.declaration(name), self.variant(name)
         if declaration.error:
-            return Choice(name, declaration, {}, None, {}, variant, asked)
-        settings = {setting.name: setting for setting in declaration.settings}
-        table = dict(variant or {})
+            return Choice(name, declaration, variant=variant, asked=asked)
+        table = dict(self.variants.get(name, {}))
         table.pop("plugin", None)
         presets = [*USUAL_PRESETS, *declaration.presets]
         if (own_preset := _in_any_case(table.pop("preset", "small"), presets)) not in presets:
             raise unknown(f"preset, for [systems.{name}] in bench.toml, called", own_preset, presets)
-        given = dict(declaration.presets.get(preset or own_preset, {}))
-        for key, value in table.items():
-            if not (found := declaration.setting_called(key)):
-                raise unknown(f"setting, for [systems.{name}] in bench.toml, called", key, settings)
-            given[found] = value
-        values = {key: setting.default for key, setting in settings.items()}
-        try:
-            values |= {key: settings[key].parse(value) for key, value in {**given, **changed}.items()}
-        except BenchError as error:
-            raise BenchError(f"{name}: {error}") from None
-        for key, setting in settings.items():
-            if setting.required and key not in {*given, *changed}:
-                raise BenchError(f"{name} needs a setting: add --set {key}=VALUE. {setting.help}".strip())
-        used = preset if preset != own_preset and {preset, own_preset} & {*declaration.presets} else None
-        return Choice(name, declaration, values, used, {key: values[key] for key in changed}, variant, asked)
+        for key in table:
+            if not declaration.setting_called(key):
+                known = (setting.name for setting in declaration.settings)
+                raise unknown(f"setting, for [systems.{name}] in bench.toml, called", key, known)
+        preset = preset or own_preset
+        by_preset = declaration.presets.get(preset, {})
+        values, secrets = resolve_settings(name, declaration.settings, {**by_preset, **table, **changed})
+        usual = {s.name: s.default for s in declaration.settings if not s.required} | dict(by_preset)
+        differing = {key: value for key, value in values.items() if key not in usual or value != usual[key]}
+        used = preset if preset != "small" and preset in declaration.presets else None
+        return Choice(name, declaration, values, secrets, used, differing, variant, asked)
 
 
 def _in_any_case(value: object, known: Collection[str]) -> str:

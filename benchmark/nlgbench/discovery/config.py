@@ -14,6 +14,7 @@ from nlgbench.files import UTF8
 FILE = Path("bench.toml")
 EXAMPLES = {
     "plugins": 'It is a list of files, such as plugins = ["mine.py"]',
+    "controls": 'It is a list of names, such as controls = ["constant"]',
     "systems": "Each system must be a table of its own, such as [systems.my-variant]",
     "metrics": "Each metric must be a table of its own, such as [metrics.bertscore]",
     "credits": 'Write "DATASET" = "A sentence.", with both in quotes',
@@ -37,6 +38,8 @@ class Config(msgspec.Struct):
     """Keys are in lower case, but for the names of systems."""
 
     plugins: list[str] = []
+    #: The controls that come along with any run; None for all.
+    controls: list[str] | None = None
     #: For each variant's name: `plugin`, perhaps `preset`, and settings.
     systems: dict[str, dict[str, Any]] = {}
     metrics: dict[str, dict[str, Any]] = {}

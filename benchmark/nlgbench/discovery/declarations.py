@@ -4,18 +4,19 @@ import subprocess
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, is_dataclass
+from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
 
 from nlgbench.api.errors import BenchError, unknown
 from nlgbench.api.hashing import fingerprint
-from nlgbench.api.settings import Setting, describe_settings, plain
+from nlgbench.api.settings import Setting, describe_settings, plain, setting_called
 from nlgbench.api.system import System, checked_name
-from nlgbench.discovery.fingerprints import code_of
-from nlgbench.discovery.registry import describe, hooks_of, relay
+from nlgbench.discovery.fingerprints import bytes_of
+from nlgbench.discovery.registry import describe, hooks_of, relay, wants
 from nlgbench.discovery.sources import PluginSource
-from nlgbench.files import cache_folder, read_json, write_json
+from nlgbench.files import DamagedFile, cache_folder, read_json, write_json
 from nlgbench.parallel.processes import Channel, Died, spawn
 
 #: How long importing may take: with no --timeout, and at least with one, since torch is slow from a cold disk.
@@ -38,6 +39,10 @@ class Declaration:
     role: Literal["system", "control"] = "system"
     pretrained: bool = False
     placeholders: bool = True
+    #: Whether it samples under some settings.
+    samples: bool = False
+    costly: bool = False
+    takes_task: bool = False
     #: Functions that have a hook's name but no @hookimpl.
     unmarked: Sequence[str] = ()
     error: str | None = None
@@ -54,7 +59,7 @@ class Declaration:
         return self.tasks is None or task in self.tasks
 
     def setting_called(self, key: str) -> str | None:
-        return next((s.name for s in self.settings if s.name.lower() == key.lower().replace("-", "_")), None)
+        return setting_called(key, self.settings)
 
 
 def declare(
@@ -63,12 +68,12 @@ def declare(
     """Every source's declaration. Importing costs seconds, so an installed plugin is not imported again where its
     code is unchanged and its last declaration is not `wanted`.
     """
-    codes = {source: code_of(source) for source in sources}
+    codes = {source: bytes_of(source) for source in sources}
     shape = [*Declaration.__annotations__, *Setting.__annotations__]
     memo = {s: cache_folder() / "systems" / f"{fingerprint(s.target, codes[s], shape)}.json" for s in sources}
     found: dict[PluginSource, Declaration] = {}
     for source in sources:
-        if wanted and not source.is_file and (record := read_json(memo[source])):
+        if wanted and not source.is_file and (record := _remembered(memo[source])):
             earlier = _from_record(source, codes[source], record)
             if not wanted(earlier):
                 found[source] = earlier
@@ -85,6 +90,12 @@ def declare(
             for source in waiting[:1]:
                 found[source] = Declaration(source, codes[source], source.name, error=f"on import, {death}")
     return [found[source] for source in sources]
+
+
+def _remembered(path: Path) -> Any:
+    with suppress(OSError, DamagedFile):
+        return read_json(path)
+    return None
 
 
 def _from_record(source: PluginSource, code: str | None, record: Mapping[str, Any]) -> Declaration:
@@ -116,6 +127,8 @@ def _inspect(source: PluginSource) -> dict[str, Any]:
         "presets": {name: {k: plain(v) for k, v in preset.items()} for name, preset in system.presets.items()},
         "settings": settings,
         "checks_settings": hasattr(system.settings, "__post_init__"),
+        "samples": bool(system.samples),
+        "takes_task": any(wants(hook, "task") for hook in hooks.values()),
         "hooks": list(hooks),
         "unmarked": unmarked,
     }

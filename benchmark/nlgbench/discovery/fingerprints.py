@@ -1,73 +1,101 @@
-"""Fingerprints of values and of code. Code is read, never imported, so that a board can be checked without torch."""
+"""Fingerprints of code. It is read, never imported, so that a board can be checked without torch."""
 
-import ast
-import os
 import site
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache
 from hashlib import sha256
-from importlib.util import find_spec, resolve_name
+from importlib.util import find_spec
 from pathlib import Path
+
+import msgspec
 
 from nlgbench.api.hashing import fingerprint
 from nlgbench.api.task import Task
-from nlgbench.discovery.sources import PluginSource, installed
+from nlgbench.discovery.sources import PluginSource, installed, source_of
+from nlgbench.discovery.syntax import read_syntax
+
+STEPS = ("train", "generate", "log_probabilities")
+#: The rest of the core is interfaces and plumbing, whose upgrades must not retrain everybody's models.
+_DECIDING_PARTS = {"text", "metrics", "statistics", "tables", "boards"}
+#: What a system that takes the `task` argument may learn from it.
+_SHOWN_TO_SYSTEMS = ("mask", "unmask", "normalise", "content", "instruction", "tokenised")
 
 
-def code_of(source: PluginSource) -> str | None:
-    """The fingerprint of a plugin's module and of the code that it imports; None where it is not to be found.
+class Code(msgspec.Struct, frozen=True):
+    """The code that each of a system's steps runs, and the task's code that shapes what the system sees."""
+
+    train: str
+    generate: str
+    log_probabilities: str
+    task: str | None = None
+
+
+def system_code(source: PluginSource, task_code: str | None = None) -> Code | None:
+    """None where the plugin is not on this machine."""
+    codes = {step: code for step in STEPS if (code := code_of(source, without={*STEPS} - {step}))}
+    return Code(**codes, task=task_code) if codes else None
+
+
+def code_seen_by_system(task: Task, takes_task: bool) -> str | None:
+    """All else that a task does to a model is in the dataset."""
+    kind = type(task)
+    if takes_task:
+        return task_code(task, *_SHOWN_TO_SYSTEMS)
+    return None if (kind.mask, kind.unmask) == (Task.mask, Task.unmask) else task_code(task, "mask", "unmask")
+
+
+def task_code(task: Task, *members: str) -> str | None:
+    """The code behind some of a task's members."""
+    return code_of(source_of(type(task)), without={*vars(Task), *Task.__annotations__} - {*members, "__init__"})
+
+
+def code_of_class(kind: type) -> str | None:
+    return code_of(source_of(kind))
+
+
+def code_of(source: PluginSource, without: Collection[str] = ()) -> str | None:
+    """The fingerprint of a plugin's module, `without` some of its definitions, and of the code that it imports."""
+    digests = {module: digest for module, _, digest in modules_of(source, without)}
+    return fingerprint(digests) if digests else None
+
+
+def bytes_of(source: PluginSource) -> str:
+    """Unlike `code_of`, this changes with any edit, such as to a description."""
+    return fingerprint({module: sha256(path.read_bytes()).hexdigest() for module, path, _ in modules_of(source)})
+
+
+def home_of(source: PluginSource) -> Path:
+    """The folder of a plugin's file, or of its top-level package."""
+    top = source.module.partition(".")[0]
+    file = Path(source.target) if source.is_file else _locate(top, top, None)
+    return file.parent.resolve() if file else Path("/nonexistent", top)
+
+
+def modules_of(source: PluginSource, without: Collection[str] = ()) -> Iterator[tuple[str, Path, str]]:
+    """The name, file and digest of each module that a plugin runs.
 
     Imports count wherever they stand, inside functions too. They are followed into the plugin's own package, packages
     that provide systems, and anything that is not an installed library: files beside it, and editable installs.
     """
-    if source.is_file:
-        path = Path(source.target)
-        return _closure("", path, beside=path.parent) if path.is_file() else None
-    module = source.target.partition(":")[0]
-    file = _locate(module, own=module.partition(".")[0], beside=None)
-    return _closure(module, file, beside=None) if file else None
-
-
-def code_of_class(kind: type) -> str | None:
-    """`code_of` the module that defines a task or a metric."""
-    if kind.__module__.startswith("nlgbench_file_"):
-        return code_of(PluginSource("", str(sys.modules[kind.__module__].__file__), is_file=True))
-    return code_of(PluginSource("", kind.__module__))
-
-
-def masking_code(task: Task) -> str | None:
-    """A task's code shapes a model only where it masks examples. All else that it does is in the dataset."""
-    kind = type(task)
-    return None if (kind.mask, kind.unmask) == (Task.mask, Task.unmask) else code_of_class(kind)
-
-
-def stamp_of(value: object, workspace: Path) -> str | None:
-    """Where a setting's value names a file or a folder, such as a pretrained model: its files' sizes and times."""
-    if not (isinstance(value, str) and value and os.path.exists(value)):  # noqa: PTH110, since any text may come
-        return None
-    path = Path(value).resolve()
-    if workspace.is_relative_to(path):
-        return None
-    files = {str(file.relative_to(path)): file.stat() for file in (path, *path.rglob("*")) if file.is_file()}
-    return fingerprint({name: (stat.st_size, int(stat.st_mtime)) for name, stat in files.items()})
-
-
-def _closure(start: str, file: Path, beside: Path | None) -> str:
-    own = start.partition(".")[0]
-    digests: dict[str, str] = {}
-    waiting, seen = [(start, file)], {start}
+    start, own = source.module, source.module.partition(".")[0]
+    beside = Path(source.target).parent if source.is_file else None
+    file = Path(source.target) if source.is_file else _locate(start, own, None)
+    waiting, seen = [(start, file)] if file and file.is_file() else [], {start}
     while waiting:
         module, path = waiting.pop()
-        code = path.read_bytes()
-        digests[module] = sha256(code).hexdigest()
         package = module if path.name == "__init__.py" else module.rpartition(".")[0]
-        for name in {above for used in (module, *_imports(code, package)) for above in _with_parents(used)} - seen:
+        digest, imports = read_syntax(path.read_bytes(), package, frozenset(without if module == start else ()))
+        yield module, path, digest
+        for name in {above for used in (module, *imports) for above in _with_parents(used)} - seen:
             seen.add(name)
-            # The core's front door leads to interfaces only: an upgrade must not retrain everybody's models.
-            if name != "nlgbench" and (found := _locate(name, own, beside)):
+            if _decides_results(name) and (found := _locate(name, own, beside)):
                 waiting.append((name, found))
-    return fingerprint(digests)
+
+
+def _decides_results(module: str) -> bool:
+    top, part, *_ = [*module.split("."), ""]
+    return top != "nlgbench" or part in _DECIDING_PARTS
 
 
 def _with_parents(module: str) -> Iterator[str]:
@@ -98,30 +126,3 @@ def _roots(top: str, own: str, beside: Path | None, _search_path: tuple[str, ...
         return roots
     libraries = [*site.getsitepackages(), site.getusersitepackages()]
     return [root for root in roots if "site-packages" not in root.parts and str(root) not in libraries]
-
-
-@cache
-def _imports(code: bytes, package: str) -> frozenset[str]:
-    """Every name that might be a module which this code imports."""
-    names: set[str] = set()
-    try:
-        waiting: list[ast.AST] = [ast.parse(code)]
-        while waiting:
-            match node := waiting.pop():
-                case ast.Import(names=aliases):
-                    names.update(alias.name for alias in aliases)
-                case ast.ImportFrom(module=module, names=aliases, level=level) if package or not level:
-                    base = resolve_name("." * level + (module or ""), package)
-                    names.update(f"{base}.{alias.name}" for alias in aliases)
-                case ast.Call(
-                    func=ast.Name(id="import_module") | ast.Attribute(attr="import_module"),
-                    args=[ast.Constant(value=str(name)), *_],
-                ):
-                    names.add(resolve_name(name, package))
-                case ast.If(test=ast.Name(id="TYPE_CHECKING")):
-                    waiting.extend(node.orelse)
-                case _:
-                    waiting.extend(ast.iter_child_nodes(node))
-    except (SyntaxError, ValueError, ImportError):
-        pass  # such code fails when it is imported, which is where the user is told
-    return frozenset(names)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from nlgbench.api.errors import BenchError, Inapplicable, unknown
-from nlgbench.api.metric import Array, CorpusMetric, CountMetric, Metric, TestSet
+from nlgbench.api.metric import Array, CorpusMetric, CountMetric, LikelihoodMetric, Metric, TestSet
 from nlgbench.api.task import Task
 
 
@@ -13,6 +13,22 @@ def metric_names(task: Task, available: Mapping[str, type[Metric]]) -> list[str]
     """The metrics of a task's boards: its own, then those that ask to join."""
     joining = sorted(name for name, metric in available.items() if metric.tasks is None or task.name in metric.tasks)
     return list(dict.fromkeys([task.primary, *task.metrics, *joining]))
+
+
+def named_metrics(typed: str | Sequence[str], available: Mapping[str, type[Metric]]) -> list[str]:
+    """The metrics that a user means. `ROUGE-1`, `rougeLsum` and `chrF++` name metrics too."""
+
+    def letters(name: str) -> str:
+        return name.lower().replace("+", "p").replace("-", "").replace("_", "")
+
+    spellings = {letters(name): name for name in available} | {name: name for name in available}
+    words = " ".join([typed] if isinstance(typed, str) else typed).replace(",", " ").split()
+    if not words:
+        raise BenchError("no metric is named. Name some, such as bleu,nist, or leave the option out.")
+    for word in words:
+        if word not in spellings and letters(word) not in spellings:
+            raise unknown("metric", word, available)
+    return list(dict.fromkeys(spellings.get(word) or spellings[letters(word)] for word in words))
 
 
 def build_metrics(
@@ -24,6 +40,10 @@ def build_metrics(
         if name not in available:
             raise unknown("metric", name, available)
         try:
+            if issubclass(available[name], LikelihoodMetric):
+                raise Inapplicable(
+                    f"{name} needs a model's likelihoods, not outputs. It is on the boards of `bench run`."
+                )
             metrics.append(available[name](test_set))
         except Inapplicable:
             if asked:

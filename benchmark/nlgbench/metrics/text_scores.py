@@ -14,7 +14,8 @@ from nlgbench.api.errors import BenchError
 from nlgbench.api.hashing import fingerprint
 from nlgbench.api.metric import Array
 from nlgbench.api.progress import Progress
-from nlgbench.discovery.fingerprints import code_of_class, stamp_of
+from nlgbench.discovery.fingerprints import code_of_class
+from nlgbench.discovery.opened_files import digest_of, named_paths
 
 _SECONDS_TO_WAIT_FOR_A_WRITER = 120
 _TABLE = """CREATE TABLE IF NOT EXISTS scores (
@@ -91,7 +92,7 @@ class _Scores:
 def _opened(path: Path, metric: CostlyMetric) -> Iterator[_Scores]:
     # A setting may name a model's folder, whose files can change under the same name.
     settings = metric.deciding_settings()
-    stamps = [stamp_of(value, path.resolve()) for value in settings.values()]
+    stamps = [digest_of(named) for named in sorted(named_paths(settings.values(), path.resolve()))]
     version = fingerprint(metric.name, metric.signature, settings, stamps, code_of_class(type(metric)))
     path.parent.mkdir(parents=True, exist_ok=True)
     try:

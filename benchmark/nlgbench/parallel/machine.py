@@ -18,19 +18,31 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def memory_gb() -> float:
+    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30
+
+
+def gpus() -> int:
+    """How many NVIDIA cards this process may use, learnt without importing torch."""
+    cards = len(list(Path("/dev").glob("nvidia[0-9]*")))
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    return cards if visible is None else min(cards, sum(name not in ("", "-1") for name in visible.split(",")))
+
+
 def choose_device(asked: str, slot: int) -> str:
     """`auto` is a GPU where there is one. Runs side by side, each in its `slot`, take the GPUs in turn."""
     if asked == "cpu":
         return asked
     import torch
 
-    gpus = torch.cuda.device_count()
-    if asked == "auto" and not gpus:
+    # A card whose driver is too old is counted, but is not available.
+    cards = torch.cuda.device_count() if torch.cuda.is_available() else 0
+    if asked == "auto" and not cards:
         return "cpu"
-    device = torch.device(f"cuda:{slot % max(gpus, 1)}" if asked in ("auto", "cuda") else asked)
+    device = torch.device(f"cuda:{slot % max(cards, 1)}" if asked in ("auto", "cuda") else asked)
     if device.type == "cuda":
-        if device.index >= gpus:
-            raise BenchError(f"there is no device {asked}: torch finds {gpus} GPUs here. Leave --device out.")
+        if device.index >= cards:
+            raise BenchError(f"there is no device {asked}: torch finds {cards} GPUs here. Leave --device out.")
         torch.cuda.set_device(device)
     return str(device)
 

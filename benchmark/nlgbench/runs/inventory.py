@@ -6,15 +6,15 @@ from pathlib import Path
 from nlgbench.api.data import Table
 from nlgbench.api.settings import shown
 from nlgbench.api.task import Task
-from nlgbench.boards.leaderboard import run_record
+from nlgbench.boards.records import run_records
 from nlgbench.discovery.catalogue import Catalogue
 from nlgbench.discovery.config import Config, load_config
 from nlgbench.discovery.registry import load_tasks
 from nlgbench.formats.wording import duration, magnitude
 from nlgbench.workspace.dataset import Dataset
-from nlgbench.workspace.entries import load_rows, load_sweeps
 from nlgbench.workspace.folder import Workspace
-from nlgbench.workspace.staleness import absence
+from nlgbench.workspace.histories import load_histories, load_sweeps
+from nlgbench.workspace.staleness import changes_since
 
 
 def inventory(
@@ -30,7 +30,11 @@ def inventory(
         (each.name, each.task, "synthetic" if each.demo else "real", *(each.sizes[s] for s in ("train", "dev", "test")))
         for each in datasets
     ]
-    runs = [line for each in datasets for line in _runs(each, tasks.get(each.task), config)]
+    runs = [
+        line
+        for each in datasets
+        for line in _runs(each, each.task_among(tasks) if each.task in tasks else None, config)
+    ]
     tables = [
         Table("Systems", ["System", "Tasks", "About"], list(_systems(catalogue)), "Settings: bench list SYSTEM"),
         Table("Datasets", ["Dataset", "Task", "Data", "Train", "Dev", "Test"], sizes, "Sizes are numbers of inputs."),
@@ -50,7 +54,7 @@ def _systems(catalogue: Catalogue) -> Iterator[tuple[str, str, str]]:
         required = [setting.name for setting in system.settings if setting.required]
         if system.error:
             about = f"Does not load: {system.error}"
-        elif variant := catalogue.variants.get(name):
+        elif variant := catalogue.variant(name):
             about = "In bench.toml: " + ", ".join(f"{key}={value}" for key, value in variant.items())
         else:
             about = ("Control. " if system.role == "control" else "") + system.description
@@ -66,6 +70,8 @@ def _settings(catalogue: Catalogue, name: str) -> Table:
             setting.name,
             "(needed)"
             if setting.required
+            else "(secret)"
+            if setting.secret
             else shown(system.presets.get("small", {}).get(setting.name, setting.default)),
             *(shown(values[setting.name]) if setting.name in values else "" for values in presets.values()),
             setting.help + " Decoding only." * setting.decoding,
@@ -76,20 +82,23 @@ def _settings(catalogue: Catalogue, name: str) -> Table:
 
 
 def _runs(dataset: Dataset, task: Task | None, config: Config) -> Iterator[tuple[str | int | None, ...]]:
-    rows = load_rows(dataset).values()
-    for row in rows:
-        why = absence(dataset, row, task, config)
-        if why or row.source is None:
-            yield dataset.name, row.name, None, why.status if why else "submitted", None, None, None
-            continue
-        for record in (run_record(dataset, row, run) for run in row.runs if dataset.model_record(run.model or "")):
-            parameters = magnitude(record.facts["parameters"]) if "parameters" in record.facts else None
-            costs = duration(record.train_seconds), f"{record.peak_memory_mb:,.0f} MB"
-            yield dataset.name, row.name, record.seed, "current", parameters, *costs
-    used = {run.model for row in [*rows, *(r for s in load_sweeps(dataset) for r in s.rows)] for run in row.runs}
+    histories, shown_entries = load_histories(dataset).values(), []
+    for history in histories:
+        shown_entries += (entries := list(history.shown(dataset)))
+        if history.failure or not entries:
+            yield dataset.name, history.name, None, "failed" if history.failure else "stale", None, None, None
+        for entry in entries:
+            state = "changed since" if changes_since(entry, dataset, task, config) else "current"
+            if entry.source is None:
+                yield dataset.name, entry.name, None, "submitted", None, None, None
+            for record in run_records(entry, dataset):
+                parameters = magnitude(record.facts["parameters"]) if "parameters" in record.facts else None
+                costs = duration(record.train_seconds), f"{record.peak_memory_mb:,.0f} MB"
+                yield dataset.name, entry.name, record.seed, state, parameters, *costs
+    swept = [entry for sweep in load_sweeps(dataset) for history in sweep.rows for entry in history.entries]
+    used = {key for entry in (*shown_entries, *swept) for key in entry.stored_keys}
     for folder in sorted(dataset.folder.glob("models/*")):
-        if folder.name not in used:
-            kept = dataset.model_record(folder.name) or {}
-            state = "superseded" if kept else "unfinished"
-            training = duration(kept["seconds"]) if kept else None
-            yield dataset.name, kept.get("system"), kept.get("seed"), state, None, training, None
+        if folder.name not in used and (model := dataset.model_record(folder.name)):
+            yield dataset.name, model.system, model.seed, "superseded", None, duration(model.seconds), None
+        elif folder.name not in used:
+            yield dataset.name, None, None, "unfinished", None, None, None

@@ -1,30 +1,108 @@
 """Running jobs on this machine."""
 
+import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass
 from queue import SimpleQueue
 from threading import Event
 
 from nlgbench.api.progress import Progress
 from nlgbench.formats.display import Display
 from nlgbench.formats.wording import duration
-from nlgbench.parallel.machine import cores
+from nlgbench.parallel.machine import cores, gpus, memory_gb
 from nlgbench.parallel.processes import Died, spawn
-from nlgbench.runs.plan import Job
+from nlgbench.runs.job import Job
 from nlgbench.workspace.folder import Workspace
-from nlgbench.workspace.records import locked
+from nlgbench.workspace.locks import locked
 
 #: Takes jobs, each with a sentence on why it runs. Gives each back as it ends, with the reason if it failed.
 Executor = Callable[[Sequence[tuple[Job, str]], Display], Iterator[tuple[Job, str | None]]]
+
 THREAD_LIMITS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS", "RAYON_NUM_THREADS")
+_GB_FOR_A_SMALL_MODEL = 2
 
 
-def run_here(jobs: Sequence[tuple[Job, str]], display: Display, at_once: int = 1) -> Iterator[tuple[Job, str | None]]:
-    """The `Executor` for one machine. Runs side by side share out its cores."""
-    at_once = max(1, min(at_once, len(jobs)))
-    threads = max(1, cores() // at_once) if at_once > 1 else None
+@dataclass(frozen=True)
+class Local:
+    """The `Executor` for one machine.
+
+    Small models run side by side with one thread each. That is faster than one after another on all the cores, other
+    programs cannot stall them, and their results do not depend on the number of cores. Large ones share out the cores.
+    """
+
+    jobs: int | None = None
+    threads: int | None = None
+
+    def __call__(self, jobs: Sequence[tuple[Job, str]], display: Display) -> Iterator[tuple[Job, str | None]]:
+        for small in (True, False):
+            if not (group := [pair for pair in jobs if pair[0].small == small]):
+                continue
+            threads, device = self.threads or (_threads_asked() or small or None), group[0][0].device
+            usual = min(cores() // threads, int(memory_gb() // _GB_FOR_A_SMALL_MODEL)) if small and threads else 1
+            if device != "cpu" and gpus():
+                usual = gpus() if device in ("auto", "cuda") else 1
+            at_once = max(1, min(self.jobs or usual, len(group)))
+            yield from _side_by_side(group, display, at_once, int(threads or max(1, cores() // at_once)))
+
+
+def in_terminal(jobs: Sequence[tuple[Job, str]], display: Display) -> Iterator[tuple[Job, str | None]]:
+    """The `Executor` of --debug: this very process, where `print`, `breakpoint()` and tracebacks reach the user."""
+    from nlgbench.runs.worker import work
+
+    for job, why in jobs:
+        display.say(f"{job.label}: {why}")
+        failure = None
+        with locked(Workspace(job.workspace).lock(job.lock)):
+            for step in job.steps():
+                failure = failure or work(job, step, 0, lambda *progress: None)
+        yield job, failure
+
+
+def supervise(
+    job: Job, progress: Progress, slot: int = 0, threads: int | None = None, stop: Event | None = None
+) -> str | None:
+    """Do one job, each step in a process of its own, wherever this is called. Give the reason if it failed."""
+    space, stop, failure = Workspace(job.workspace), stop or Event(), None
+    log = space.root / job.log
+    threads = threads or _threads_asked() or (1 if job.small else None)
+    environment = dict.fromkeys(THREAD_LIMITS, str(threads)) if threads else {}
+    # Threads that spin while they wait take the cores from those that they wait for, on any busy machine.
+    environment["GOMP_SPINCOUNT"] = os.environ.get("GOMP_SPINCOUNT", "1000")
+    environment["KMP_BLOCKTIME"] = os.environ.get("KMP_BLOCKTIME", "0")
+    try:
+        with space.in_use(), ExitStack() as held:
+            while not _take(held, space, job):
+                progress(0, None, "waiting for another run of the same model")
+                if stop.wait(0.2):
+                    raise KeyboardInterrupt
+            log.parent.mkdir(exist_ok=True)
+            file = held.enter_context(log.open("ab"))
+            for step in job.steps():
+                request = job, step, slot
+                messages = spawn(
+                    "nlgbench.runs.worker", request, file, timeout=job.timeout, stop=stop, environment=environment
+                )
+                with closing(messages):
+                    for message in messages:
+                        if "progress" in message:
+                            progress(*message["progress"])
+                        else:
+                            failure = message["error"]
+                if failure:
+                    break
+    except (Died, OSError) as death:
+        failure = failure or str(death)
+        with suppress(OSError), log.open("a") as text:
+            print(failure, file=text)
+    return failure
+
+
+def _side_by_side(
+    jobs: Sequence[tuple[Job, str]], display: Display, at_once: int, threads: int
+) -> Iterator[tuple[Job, str | None]]:
     stop, slots = Event(), SimpleQueue[int]()
     for slot in range(at_once):
         slots.put(slot)
@@ -50,43 +128,14 @@ def run_here(jobs: Sequence[tuple[Job, str]], display: Display, at_once: int = 1
             pool.shutdown(cancel_futures=True)
 
 
-def supervise(
-    job: Job, progress: Progress, slot: int = 0, threads: int | None = None, stop: Event | None = None
-) -> str | None:
-    """Do one job in a process of its own, wherever this is called. Give the reason if it failed."""
-    space, stop, failure = Workspace(job.workspace), stop or Event(), None
-    log = space.root / job.log
-    try:
-        with space.in_use(), ExitStack() as held:
-            while not _take(held, space, job):
-                progress(0, None, "waiting for another run of the same model")
-                if stop.wait(0.2):
-                    raise KeyboardInterrupt
-            log.parent.mkdir(exist_ok=True)
-            messages = spawn(
-                "nlgbench.runs.worker",
-                (job, slot),
-                held.enter_context(log.open("ab")),
-                timeout=job.timeout,
-                stop=stop,
-                environment=dict.fromkeys(THREAD_LIMITS, str(threads)) if threads else None,
-            )
-            held.callback(messages.close)
-            for message in messages:
-                if "progress" in message:
-                    progress(*message["progress"])
-                else:
-                    failure = message["error"]
-    except (Died, OSError) as death:
-        failure = failure or str(death)
-        with suppress(OSError), log.open("a") as file:
-            print(failure, file=file)
-    return failure
+def _threads_asked() -> int | None:
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    return int(asked) if asked.isdigit() else None
 
 
 def _take(held: ExitStack, space: Workspace, job: Job) -> bool:
     try:
-        held.enter_context(locked(space.lock(job.model), wait=False))
+        held.enter_context(locked(space.lock(job.lock), wait=False))
     except BlockingIOError:
         return False
     return True

@@ -1,18 +1,27 @@
-"""`bench run` and `bench sweep`: from a request to rows, and then to boards."""
+"""`bench run`: from a request to rows, and then to boards."""
 
-from collections.abc import Mapping, Sequence
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from nlgbench.api.board import Absent, Board
-from nlgbench.api.errors import BenchError, unknown
+import msgspec
+
+from nlgbench.api.board import FEWEST_CLUSTERS, LEVEL, Absent, Board
+from nlgbench.api.errors import BenchError
+from nlgbench.api.hashing import fingerprint
 from nlgbench.api.results import Results
-from nlgbench.api.settings import check_range, shown
+from nlgbench.api.settings import check_range
+from nlgbench.api.system import checked_name
+from nlgbench.discovery.catalogue import Choice
 from nlgbench.discovery.validation import verify
-from nlgbench.runs.bench import Bench, Planned
-from nlgbench.runs.plan import plan_row
+from nlgbench.runs.bench import Bench, Progression, Where
+from nlgbench.runs.measure import AskedMetric, add_to_boards, asked_metrics, measure_costly
+from nlgbench.runs.plan import Plan, Request, plan
+from nlgbench.workspace.clean import replacement
 from nlgbench.workspace.dataset import Dataset
-from nlgbench.workspace.entries import SweepRows, load_rows, load_sweeps, row_path, save_row, save_sweep
+from nlgbench.workspace.entries import Run
+from nlgbench.workspace.histories import changing, load_histories, load_history, shown_entries
 
 
 @dataclass(frozen=True)
@@ -29,104 +38,155 @@ def run(
     *,
     all: bool = False,
     dataset: str | None = None,
+    name: str | None = None,
     preset: str | None = None,
     settings: Mapping[str, Any] | None = None,
-    seeds: int = 1,
+    seeds: int | None = None,
+    samples: int | None = None,
     limit: int | None = None,
+    items: int | None = None,
+    metrics: str | Sequence[str] | None = None,
     dev_only: bool = False,
     swap: bool = False,
-    **where: Any,
+    force: bool = False,
+    **options: Any,
 ) -> Outcome:
-    """Train, generate, score and write the pages, as `bench run` does. `where` holds the arguments of `Bench`."""
-    names = [systems] if isinstance(systems, str) else list(systems)
+    """Train, generate, score and write the pages. `name` is --as, and `options` are the fields of `Where`."""
+    names, where = [systems] if isinstance(systems, str) else list(systems), Where(**options)
     if not names and not all:
         raise BenchError("name the systems to run, or give --all. See them with: bench list")
-    check_range("--seeds", seeds, above=0)
-    check_range("--limit", limit, above=0)
-    bench = Bench(None if all else names, **where)
-    every = dict.fromkeys([*names, *(bench.catalogue.everything() if all else ())])
-    choices = bench.catalogue.choose(list(every), preset, settings or {})
+    if (name or where.debug) and (all or len(names) > 1):
+        raise BenchError(f"{'--as' if name else '--debug'} is for one system at a time.")
+    check_range("--items", items, above=0)
+    request = Request(seeds, samples, limit, dev_only, swap, force=force, device=where.device)
+    bench = Bench(None if all else names, where)
+    asked, settings = asked_metrics(metrics, settings or {}, bench.results.metrics)
+    every = list(dict.fromkeys([*names, *(bench.catalogue.everything() if all else ())]))
+    choices = bench.catalogue.choose(every, preset, settings)
+    if name and checked_name(name) != names[0] and name in {*bench.catalogue.systems, *bench.catalogue.variants}:
+        raise BenchError(f"--as {name} is the name of another system. Choose a new one.")
     verify(choices)
     datasets = bench.datasets(dataset, choices, [choice for choice in choices if choice.name in names])
-    choices += bench.catalogue.controls(besides=list(every))
-
-    planned = []
     for each in datasets:
-        if dev_only:
-            _need_dev(each)
-        groups = ["dev"] * bool(each.sizes["dev"]) + ["test"] * (not dev_only)
-        groups += [f"{group}-swap" for group in groups if swap]
-        earlier = load_rows(each)
-        for choice in filter(lambda choice: choice.declaration.serves(each.task), choices):
-            if choice.name in earlier and earlier[choice.name].source is None:
-                raise BenchError(
-                    f"{each.name} has submitted outputs called {choice.name}. "
-                    f"Take them off with: bench clean {choice.name} --dataset {each.name}"
-                )
-            row = plan_row(choice, each, bench.tasks[each.task], seeds, limit)
-            planned.append(Planned(each, row, earlier.get(choice.name), groups, choice.declaration.error))
+        for metric in asked:
+            metric.settings(each)
+    if items:
+        return _try_items(bench, datasets, choices, request, asked, items)
 
+    choices += [] if where.debug else bench.catalogue.controls(besides=every)
+    plans = [each for one in datasets for each in _plans(bench, one, choices, request, name)]
     failures = []
     with bench.space.in_use():
-        for done in bench.execute(planned):
-            _forget_failed_imports(done)
-            save_row(done.dataset, done.row)
-            failures += [Absent(done.row.name, "failed", done.row.failure, done.row.log)] if done.row.failure else []
-        results, broken = bench.finish(datasets)
-    boards = [board for each in results for board in each.boards if (board.test_set == "dev") == dev_only]
-    return Outcome(boards, results, failures + broken)
-
-
-def sweep(
-    system: str,
-    key: str,
-    values: Sequence[Any],
-    *,
-    dataset: str | None = None,
-    preset: str | None = None,
-    settings: Mapping[str, Any] | None = None,
-    seeds: int = 1,
-    limit: int | None = None,
-    **where: Any,
-) -> Outcome:
-    """Score one system on `dev` at each value of a setting, as `bench sweep` does. Its row on the boards stays."""
-    if not values:
-        raise BenchError(f"give the values of {key} to try")
-    check_range("--seeds", seeds, above=0)
-    check_range("--limit", limit, above=0)
-    bench = Bench([system], **where)
-    declaration = bench.catalogue.working(system)
-    if not (name := declaration.setting_called(key)):
-        raise unknown(f"setting of {system} called", key, (setting.name for setting in declaration.settings))
-    choices = [bench.catalogue.choose([system], preset, {**(settings or {}), name: value})[0] for value in values]
-    labelled = {f"{name}={shown(choice.settings[name])}": choice for choice in choices}
-    verify(choices)
-    datasets = bench.datasets(dataset, choices, choices[:1])
-    failures = []
-    with bench.space.in_use():
+        for state in bench.execute(plans):
+            _save(state, bench)
+            if state.failure and not state.waiting:
+                failures.append(Absent(state.plan.entry.name, "failed", state.failure.reason, state.failure.log))
         for each in datasets:
-            _need_dev(each)
-            earlier = {row.name: row for old in load_sweeps(each) if old.system == system for row in old.rows}
-            planned = []
-            for label, choice in labelled.items():
-                plain = replace(choice, changed={k: v for k, v in choice.changed.items() if k != name})
-                row = replace(plan_row(plain, each, bench.tasks[each.task], seeds, limit), name=label, role="system")
-                planned.append(Planned(each, row, earlier.get(label), ["dev"]))
-            rows = {done.row.name: done.row for done in bench.execute(planned)}
-            save_sweep(each, SweepRows(system, name, [rows[label] for label in labelled]))
-            failures += [Absent(row.name, "failed", row.failure, row.log) for row in rows.values() if row.failure]
-        results, broken = bench.finish(datasets)
-    boards = [one.board for each in results for one in each.sweeps if (one.system, one.key) == (system, name)]
-    return Outcome(boards, results, failures + broken)
+            splits = ["dev"] if dev_only else each.test_sets
+            failures += measure_costly(asked, each, splits, shown_entries(each), where, bench.catalogue.files)
+            add_to_boards(asked, each)
+        results = bench.results.write_pages(datasets)
+    for remark in _on_reading(plans, results):
+        bench.display.say(remark)
+    boards = [board for each in results for board in each.boards if (board.test_set == "dev") == dev_only]
+    return Outcome(boards, results, failures + bench.results.failures)
 
 
-def _need_dev(dataset: Dataset) -> None:
+def _plans(
+    bench: Bench, dataset: Dataset, choices: Sequence[Choice], request: Request, name: str | None
+) -> Iterator[Plan]:
+    if request.dev_only:
+        need_dev(dataset)
+    for choice in (choice for choice in choices if choice.declaration.serves(dataset.task)):
+        own = name if name and choice.asked else ""
+        history = load_history(dataset, own or choice.name)
+        standing = history.standing(dataset)
+        if standing and not choice.asked and (request.dev_only or not standing.source):
+            continue  # a control that merely comes along makes no trial, and takes nobody's name
+        if standing and not standing.source:
+            raise BenchError(
+                f"{dataset.name} has submitted outputs called {history.name}. Run this under another name with --as, "
+                f"or take them off with: bench clean {shlex.quote(history.name)} --dataset {dataset.name}"
+            )
+        yield plan(choice, dataset, dataset.task_among(bench.tasks), request, history, own)
+
+
+def _save(state: Progression, bench: Bench) -> None:
+    """Each seed joins its row as it ends, so that an interruption loses none."""
+    dataset, entry = state.plan.dataset, state.entry
+    with changing(dataset, entry.name) as history:
+        history.failure = state.failure
+        if entry.runs:
+            history.add(entry, dataset)
+    if state.waiting or not entry.runs:
+        return
+    if state.plan.choice.asked and (message := replacement(state.plan.earlier, history, dataset)):
+        bench.display.say(message)
+    if entry.source and entry.source.is_file:
+        # A file that did not load left a failure under the file's name. Now that it loads, it goes by its system's.
+        for other in load_histories(dataset).values():
+            if other.failure and other.failure.source == entry.source and other.name == entry.source.name != entry.name:
+                with changing(dataset, other.name) as mended:
+                    mended.failure = None
+
+
+def _try_items(
+    bench: Bench,
+    datasets: Sequence[Dataset],
+    choices: Sequence[Choice],
+    request: Request,
+    asked: Sequence[AskedMetric],
+    items: int,
+) -> Outcome:
+    """A board on a few items of `dev`, beside the other rows on the same items. It touches no row and no page."""
+    if any(metric.costly for metric in asked):
+        raise BenchError("--items does not go with a costly metric. Use `bench score` on a few outputs.")
+    boards, failures = [], []
+    for whole in datasets:
+        split = "dev" if whole.sizes["dev"] else "test"
+        dataset, rows = whole.sample(split, items), [e for e in shown_entries(whole) if e.runs_with(whole, split)]
+        inputs = [example.input for example in dataset.examples(split)]
+        plans = []
+        for each in _plans(bench, whole, choices, replace(request, seeds=request.seeds or 1), None):
+            runs = [Run(r.seed, r.model, {split: fingerprint(r.outputs[split], items)}) for r in each.entry.runs]
+            entry = msgspec.structs.replace(each.entry, name=f"{each.entry.name} (trial)", runs=runs)
+            plans.append(replace(each, entry=entry, groups=[split]))
+        with bench.space.in_use():
+            states = [state for state in bench.execute(plans, inputs={split: inputs}) if not state.waiting]
+            failures += [Absent(s.entry.name, "failed", s.failure.reason, s.failure.log) for s in states if s.failure]
+            tried = [state.entry for state in states if state.entry.runs]
+            entries = [*tried, *(row for row in rows if all(row.name != entry.name for entry in tried))]
+            if tried:
+                builder = bench.results.builder(dataset)
+                builder.names += [metric.kind.name for metric in asked if metric.kind.name not in builder.names]
+                boards.append(board := builder.board(split, entries, bench.results.whole))
+                board.notes.insert(
+                    0, f"A trial on {len(inputs):,} of the {whole.sizes[split]:,} items. No row was changed."
+                )
+                failures += builder.failures.values()
+    return Outcome(boards, [], failures)
+
+
+def _on_reading(plans: Sequence[Plan], results: Sequence[Results]) -> Iterator[str]:
+    """Name each system of this command whose likelihood owes nothing to its input."""
+    boards = {each.dataset: each.boards for each in results}
+    for each in (each for each in plans if each.choice.asked):
+        names = (f"{each.entry.name} (trial)", each.entry.name)
+        found = (
+            (b, n)
+            for n in names
+            for b in reversed(boards[each.dataset.name])
+            if n in b.systems and "-" not in b.test_set
+        )
+        board, name = next(found, (None, ""))
+        cell = board and board.clusters >= FEWEST_CLUSTERS and board.systems[name].get("input_gain")
+        if board and cell and cell.score is not None and not (cell.score > 0.005 and (cell.p_chance or 0) < LEVEL):
+            yield (
+                f"{each.entry.name} on {each.dataset.name} shows no sign of learning from its input: a reference of "
+                f"{board.test_set} is no likelier with its own input than with another's (gain {cell.score:z.2f} nats)."
+            )
+
+
+def need_dev(dataset: Dataset) -> None:
     if not dataset.sizes["dev"]:
         raise BenchError(f"{dataset.name} has no `dev` items to score. Prepare it from more data.")
-
-
-def _forget_failed_imports(done: Planned) -> None:
-    """A file that did not load left a row under the file's name. Now that it loads, it goes by its system's."""
-    for row in load_rows(done.dataset).values():
-        if not row.runs and not done.error and row.source == done.row.source:
-            row_path(done.dataset, row.name).unlink(missing_ok=True)

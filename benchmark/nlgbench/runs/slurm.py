@@ -1,6 +1,8 @@
 """Running jobs on a Slurm cluster, through submitit. The workspace must be on a disk that the nodes share."""
 
 import getpass
+import json
+import os
 import shutil
 import subprocess
 import time
@@ -16,15 +18,19 @@ from nlgbench.api.progress import Progress
 from nlgbench.discovery.config import SlurmConfig
 from nlgbench.files import cache_folder, read_json, write_json
 from nlgbench.formats.display import Display
+from nlgbench.runs.job import Job
 from nlgbench.runs.local import supervise
-from nlgbench.runs.plan import Job
 from nlgbench.workspace.folder import Workspace
-from nlgbench.workspace.records import locked
+from nlgbench.workspace.locks import locked
 
 #: The keys of [slurm] in bench.toml that submitit has other names for.
 RENAMED = {"gpus": "gpus_per_node", "cpus": "cpus_per_task", "memory": "mem", "sbatch": "additional_parameters"}
 DEFAULT_MINUTES = 240
 MOST_TIME_OUTS = 20
+#: How long a shared disk may take to show what a node has written.
+SECONDS_FOR_THE_DISK = 30
+#: Secrets reach a node in the environment, since submitit writes a job to the disk.
+SECRETS = "NLGBENCH_SECRETS"
 
 
 class Slurm:
@@ -39,6 +45,8 @@ class Slurm:
             "time": DEFAULT_MINUTES,
             **{RENAMED.get(key, key): v for key, v in msgspec.to_builtins(config).items()},
         }
+        if config.cpus:  # srun, from Slurm 22.05 to 23.11, does not inherit it
+            self.parameters["srun_args"] = [f"--cpus-per-task={config.cpus}"]
         # submitit passes work as pickles, which are kept out of the workspace.
         self.folder = Path(self.parameters.pop("folder", cache_folder() / "slurm")).expanduser().resolve()
 
@@ -47,7 +55,7 @@ class Slurm:
         own = self._submit(jobs, display)
         display.say("The jobs go on if this command is left. Run it again to collect them.")
         with display.bar("on Slurm") as progress:
-            pause = 1.0
+            pause, left_at = 1.0, dict[str, float]()
             while waiting:
                 time.sleep(pause := min(pause * 1.1, 30))
                 queue = _queue()
@@ -55,11 +63,17 @@ class Slurm:
                     if name in queue:
                         continue
                     outcome = read_json(_outcome(job))
-                    if not _finished(job) and outcome == {"failure": None} and name not in own:
+                    succeeded = not job.steps() or (outcome == {"failure": None} and name in own)
+                    if not succeeded and outcome == {"failure": None}:
                         own |= self._submit([(job, "the job that was queued did only a part")], display)
-                        continue
-                    killed = f"its Slurm job was killed, or could not start. See the logs in {self.folder}"
-                    yield waiting.pop(name), None if _finished(job) else (outcome and outcome["failure"]) or killed
+                    elif (
+                        succeeded
+                        or outcome
+                        or time.monotonic() - left_at.setdefault(name, time.monotonic()) > SECONDS_FOR_THE_DISK
+                    ):
+                        killed = f"its Slurm job was killed, or could not start. See the logs in {self.folder}"
+                        _outcome(job).with_suffix(".keys").unlink(missing_ok=True)
+                        yield waiting.pop(name), None if succeeded else outcome["failure"] if outcome else killed
                 states = sorted({queue[name] for name in waiting if name in queue})
                 progress(len(jobs) - len(waiting), len(jobs), ", ".join(states).lower())
 
@@ -77,12 +91,16 @@ class Slurm:
                 _outcome(job).unlink(missing_ok=True)
                 executor = submitit.SlurmExecutor(self.folder, max_num_timeout=MOST_TIME_OUTS)
                 executor.update_parameters(**self.parameters, job_name=name, stderr_to_stdout=True)
+                write_json(_outcome(job).with_suffix(".keys"), job.stored_keys)  # for `bench clean` to spare
+                os.environ[SECRETS] = json.dumps(job.secrets)
                 try:
-                    number = executor.submit(_OnNode(), job).job_id
+                    number = executor.submit(_OnNode(), msgspec.structs.replace(job, secrets={})).job_id
                 except submitit.core.utils.FailedJobError as error:
                     raise BenchError(
                         f"Slurm refused the job: {str(error).strip()}\nCheck [slurm] in bench.toml."
                     ) from None
+                finally:
+                    del os.environ[SECRETS]
                 display.say(f"{job.label}: {why}, as Slurm job {number}")
                 submitted.add(name)
         return submitted
@@ -91,7 +109,8 @@ class Slurm:
 class _OnNode:
     def __call__(self, job: Job) -> None:
         _outcome(job).unlink(missing_ok=True)
-        write_json(_outcome(job), {"failure": supervise(job, Progress())})
+        whole = msgspec.structs.replace(job, secrets=json.loads(os.environ.get(SECRETS, "{}")))
+        write_json(_outcome(job), {"failure": supervise(whole, Progress())})
 
     def checkpoint(self, job: Job) -> object:
         """What submitit requeues on pre-emption or time-out: the same job, which resumes from its own checkpoints."""
@@ -101,16 +120,11 @@ class _OnNode:
 
 
 def _name(job: Job) -> str:
-    return f"bench-{fingerprint(job.workspace, job.dataset, job.name, job.model, job.settings)}"
+    return f"bench-{fingerprint(job.workspace, job.dataset, job.name, job.lock, job.settings)}"
 
 
 def _outcome(job: Job) -> Path:
     return Path(job.workspace, "slurm", f"{_name(job)}.json")
-
-
-def _finished(job: Job) -> bool:
-    dataset = Workspace(job.workspace).dataset(job.dataset)
-    return bool(dataset.model_record(job.model)) and all(dataset.outputs(key).exists() for key in job.outputs.values())
 
 
 def _queue() -> dict[str, str]:

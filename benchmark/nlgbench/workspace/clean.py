@@ -1,60 +1,174 @@
-"""Deleting what no board uses any more. Nothing else in nlgbench deletes a result."""
+"""`bench clean` and `bench restore`. Nothing else in nlgbench deletes a result."""
 
+import shlex
 import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from nlgbench.api.errors import BenchError, unknown
+from nlgbench.files import read_json, write_whole
+from nlgbench.formats.display import Display
 from nlgbench.workspace.dataset import Dataset
-from nlgbench.workspace.entries import load_rows, load_sweeps, row_path
+from nlgbench.workspace.entries import Entry, History, same_runs
 from nlgbench.workspace.folder import Workspace
-from nlgbench.workspace.records import locked
+from nlgbench.workspace.histories import changing, load_histories, load_sweeps, sweep_path
 
 
 def clean(
-    rows: Sequence[str] = (), *, dataset: str | None = None, workspace: Path | str | None = None, dry_run: bool = False
+    rows: Sequence[str] = (),
+    *,
+    dataset: str | None = None,
+    workspace: Path | str | None = None,
+    dry_run: bool = False,
+    quiet: bool = False,
 ) -> int:
-    """Delete superseded runs, old versions of datasets and unfinished work, and give the bytes freed.
+    """Delete replaced rows, old versions of datasets and unfinished work, list them, and give the bytes freed.
 
-    The named `rows` leave their boards first, so their runs go too.
+    The named `rows`, or metrics that were added by name, leave their boards first.
     """
-    space = Workspace(workspace)
+    space, display, freed = Workspace(workspace), Display(quiet), 0
     if not space.exists:
         raise BenchError(f"there is no workspace in {space.shown}")
     datasets = space.chosen(dataset) if dataset else space.datasets()
-    known = {name for each in datasets for name in (*load_rows(each), *(s.system for s in load_sweeps(each)))}
+    known = {name for each in datasets for name in _names(each)}
     for name in set(rows) - known:
         raise unknown("row", name, known)
+    verb = "would delete" if dry_run else "deleting"
     try:
-        with locked(space.lock("in-use"), wait=False):
-            paths = [*space.root.glob(".preparing-*"), *(path for each in datasets for path in _unused(each, rows))]
-            freed = sum(file.lstat().st_size for path in paths for file in (path, *path.rglob("*")))
-            for path in [] if dry_run else paths:
-                # The record goes first, so that an interrupted deletion leaves no model that counts.
-                if path.is_dir():
-                    (path / "record.json").unlink(missing_ok=True)
-                    shutil.rmtree(path)
-                else:
-                    path.unlink()
+        with space.in_use(alone=True):
+            unused = dict.fromkeys(space.root.glob(".preparing-*"), "an interrupted `bench prepare`")
+            for each in datasets:
+                _check_readable(each)
+            for each in datasets:
+                kept = {name: _kept(history, each, rows) for name, history in load_histories(each).items()}
+                unused.update(_unused(each, kept, rows))
+                for name, entries in kept.items():
+                    for what in _forget(each, name, entries, name in rows, dry_run):
+                        display.say(f"{verb} {what}")
+                if not dry_run and each.added_metrics().keys() & set(rows):
+                    each.save_added_metrics({k: v for k, v in each.added_metrics().items() if k not in rows})
+            for path, what in unused.items():
+                size = sum(file.lstat().st_size for file in (path, *path.rglob("*")))
+                display.say(f"{verb} {space.shown / path.relative_to(space.root)}: {what}, {size / 1e6:,.1f} MB")
+                freed += size
+                if not dry_run:
+                    _delete(path)
     except BlockingIOError:
         raise BenchError(f"another command is using {space.shown}. Clean it when that has ended.") from None
     return freed
 
 
-def _unused(dataset: Dataset, leaving: Sequence[str]) -> Iterator[Path]:
-    rows = []
-    for name, row in load_rows(dataset).items():
-        if name in leaving:
-            yield row_path(dataset, name)
-        else:
-            rows.append(row)
+def restore(row: str | None = None, *, dataset: str | None = None, workspace: Path | str | None = None) -> str:
+    """Bring back what a row replaced; or with no row, what the dataset replaced. Gives a sentence on what came back."""
+    space = Workspace(workspace)
+    target = space.only(dataset)
+    with space.in_use():
+        if row is None:
+            return _restore_dataset(target)
+        if row not in (histories := load_histories(target)):
+            raise unknown(f"row of {target.name} called", row, histories)
+        with changing(target, row) as history:
+            standing = history.standing(target)
+            level = standing and standing.completeness(target)
+            replaced = [e for e in history.entries if e is not standing and e.completeness(target) == level]
+            if not (standing and replaced):
+                raise BenchError(f"{row} has replaced no row of {target.name} since the last `bench clean`.")
+            # The row goes last, so that restoring again and again goes through them all.
+            rest = [entry for entry in history.entries if entry is not standing and entry is not replaced[0]]
+            history.entries = [replaced[0], *rest, standing]
+    return f"{row} on {target.name} is again {described(replaced[0])}."
+
+
+def replacement(earlier: Entry | None, history: History, dataset: Dataset) -> str:
+    """What became of the `earlier` row now that its history has a new entry; nothing where it lives on in that."""
+    if not earlier:
+        return ""
+    place = f"{history.name} on {dataset.name}"
+    if history.trial(dataset):
+        return f'{place} keeps its row. This run is less complete, and is shown beside it as "{history.name} (trial)".'
+    if (standing := history.standing(dataset)) and not same_runs(standing.runs, earlier.runs, dataset):
+        return (
+            f"{place} replaces {described(earlier)}, which can be brought back until `bench clean`:\n"
+            f"  bench restore {shlex.quote(history.name)} --dataset {dataset.name}"
+        )
+    return ""
+
+
+def described(entry: Entry) -> str:
+    if not entry.source:
+        return f"the outputs from `{entry.command}`"
+    return f"the run with {len(entry.runs)} seed{'s' * (len(entry.runs) > 1)}" + f" and {entry.note}" * bool(entry.note)
+
+
+def _restore_dataset(dataset: Dataset) -> str:
+    current, previous = dataset.folder / "dataset.json", dataset.folder / "replaced.json"
+    if not previous.exists():
+        raise BenchError(
+            f"{dataset.name} has replaced no dataset since the last `bench clean`. To restore a row, name it."
+        )
+    now = current.read_bytes()
+    write_whole(current, previous.read_bytes())
+    write_whole(previous, now)
+    return f"{dataset.name} is again the dataset from `{read_json(current)['command']}`."
+
+
+def _names(dataset: Dataset) -> set[str]:
+    return {*load_histories(dataset), *(sweep.system for sweep in load_sweeps(dataset)), *dataset.added_metrics()}
+
+
+def _check_readable(dataset: Dataset) -> None:
+    files = [*dataset.folder.glob("rows/[!.]*.json"), *dataset.folder.glob("sweeps/[!.]*.json")]
+    if len(files) > len(load_histories(dataset)) + len(load_sweeps(dataset)):
+        raise BenchError(
+            f"a row's file in {dataset.folder} is damaged, so what it needs is not known, and nothing was deleted.\n"
+            "Run that system again, or delete the file."
+        )
+
+
+def _kept(history: History, dataset: Dataset, leaving: Sequence[str]) -> list[Entry]:
+    shown = [history.standing(dataset), history.trial(dataset)]
+    # A run whose outputs are damaged is not shown, but its model spares the next run its training.
+    newest = [entry for entry in history.entries[:1] if entry.data == dataset.fingerprint]
+    return [] if history.name in leaving else [e for e in history.entries if e in shown or e in newest]
+
+
+def _forget(dataset: Dataset, name: str, kept: Sequence[Entry], leaving: bool, dry_run: bool) -> list[str]:
+    with changing(dataset, name) as history:
+        gone = [entry for entry in history.entries if entry not in kept]
+        if not dry_run:
+            history.entries, history.failure = list(kept), None if leaving else history.failure
+    return [f"{'the' if leaving else 'a replaced'} row {name} of {dataset.name}: {described(entry)}" for entry in gone]
+
+
+def _unused(dataset: Dataset, kept: dict[str, list[Entry]], leaving: Sequence[str]) -> Iterator[tuple[Path, str]]:
+    entries = [entry for each in kept.values() for entry in each]
     for sweep in load_sweeps(dataset):
         if sweep.system in leaving:
-            yield dataset.folder / "sweeps" / f"{sweep.name}.json"
+            yield sweep_path(dataset, sweep.system, sweep.key), f"the sweep of {sweep.system}"
         else:
-            rows += sweep.rows
-    used = {dataset.fingerprint}
-    used.update(key for row in rows for run in row.runs for key in (run.model, *run.outputs.values()) if key)
-    for kind in ("versions", "models", "outputs", "counts"):
-        yield from (path for path in dataset.folder.glob(f"{kind}/*") if path.stem not in used)
-    yield from dataset.folder.glob("unfinished/*")
+            entries += [entry for history in sweep.rows for entry in history.entries]
+    # A job on Slurm outlives the command that submitted it.
+    queued = {key for path in dataset.workspace.glob("slurm/[!.]*.keys") for key in read_json(path)}
+    used = {dataset.fingerprint, *queued, *(key for entry in entries for key in entry.stored_keys)}
+    yield from ((path, "the record of a replaced dataset") for path in dataset.folder.glob("replaced.json"))
+    kinds = {
+        "versions": "an earlier version of the dataset",
+        "models": "a model that no row uses",
+        "outputs": "outputs that no row uses",
+        "counts": "counts that no row uses",
+        "unfinished": "checkpoints",
+    }
+    for kind, what in kinds.items():
+        for path in sorted(dataset.folder.glob(f"{kind}/*")):
+            if path.stem not in (queued if kind == "unfinished" else used):
+                model = dataset.model_record(path.name) if kind == "models" else None
+                yield path, what + (f" ({model.system}, seed {model.seed})" if model else "")
+
+
+def _delete(path: Path) -> None:
+    if path.is_dir():
+        # The record goes first, so that an interrupted deletion leaves no model that counts.
+        (path / "record.json").unlink(missing_ok=True)
+        shutil.rmtree(path)
+    else:
+        path.unlink()

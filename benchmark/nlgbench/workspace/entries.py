@@ -1,98 +1,151 @@
-"""A row: what a name on a board points to now. Results themselves are stored by fingerprint, and never replaced."""
+"""What each name on a board has pointed to. Models and outputs are stored under keys, and are never replaced."""
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from math import inf
 from pathlib import Path
 from typing import Any, Literal
 
+import msgspec
+
+from nlgbench.discovery.fingerprints import Code
 from nlgbench.discovery.sources import PluginSource
-from nlgbench.files import read_json, write_json
 from nlgbench.workspace.dataset import Dataset
-from nlgbench.workspace.records import file_name
 
 
-@dataclass(frozen=True)
-class Run:
-    """One seed's fingerprints. `outputs` has `dev`, `test`, `dev-swap` and `test-swap`, made yet or not."""
+class Run(msgspec.Struct):
+    """One seed's keys, made yet or not. `outputs` has `dev` and `test`, each also with `-swap` and `-likelihood`."""
 
     seed: int
     model: str | None
-    outputs: Mapping[str, str]
+    outputs: dict[str, str]
 
 
-@dataclass(frozen=True)
-class Row:
+class Entry(msgspec.Struct, kw_only=True):
+    """One system in one configuration, with a run for each seed; or submitted outputs."""
+
     name: str
-    #: The dataset's fingerprint.
+    #: The dataset's fingerprint, and its `test_data`, at the time.
     data: str
-    runs: Sequence[Run]
+    test_data: dict[str, str]
+    runs: list[Run]
     #: The system's name and code. Submitted outputs have neither.
     plugin: str | None = None
     source: PluginSource | None = None
-    code: str | None = None
-    #: The task's code, where it masks what systems see.
-    task_code: str | None = None
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    #: For each setting that names a file or a folder, the state that this was in.
-    stamps: Mapping[str, str] = field(default_factory=dict)
+    #: The path from the dataset's folder to a plugin file, which finds it again where the two have moved together.
+    nearby: str | None = None
+    #: None where the code that ran is not known.
+    code: Code | None = None
+    takes_task: bool = False
+    #: The dataset's choices that a system can see.
+    choices: dict[str, Any] = {}
+    settings: dict[str, Any] = {}
     limit: int | None = None
+    #: What --samples asked for.
+    samples: int | None = None
     #: This name's table in bench.toml.
-    variant: Mapping[str, Any] | None = None
+    variant: dict[str, Any] | None = None
     role: Literal["system", "control"] = "system"
     pretrained: bool = False
+    description: str = ""
     note: str = ""
+    #: Sentences for its boards.
+    notes: list[str] = []
+    #: Gives this entry with one seed, and with neither --dev-only nor --swap.
     command: str = ""
-    failure: str | None = None
-    #: The failed run's log, relative to the workspace.
-    log: str | None = None
+    #: Some of the seeds that were asked for failed, or have not ended.
+    partial: bool = False
+
+    @property
+    def stored_keys(self) -> set[str]:
+        return {key for run in self.runs for key in (run.model, *run.outputs.values()) if key}
+
+    def runs_with(self, dataset: Dataset, group: str) -> list[Run]:
+        """The runs that have a group's outputs, for the dataset's test data as it is now."""
+        split = group.partition("-")[0]
+        if self.data != dataset.fingerprint and self.test_data.get(split) != dataset.test_data[split]:
+            return []
+        return [run for run in self.runs if group in run.outputs and dataset.outputs_record(run.outputs[group])]
+
+    def completeness(self, dataset: Dataset) -> tuple[bool, bool, float, bool]:
+        """An entry displaces only one that is no more complete."""
+        tested = bool(self.runs_with(dataset, "test"))
+        return tested, tested or bool(self.runs_with(dataset, "dev")), self.limit or inf, not self.partial
+
+    def located(self, dataset: Dataset) -> "Entry":
+        """With its plugin file where that is now."""
+        if not (self.source and self.source.is_file):
+            return self
+        moved = Path(dataset.folder, self.nearby).resolve() if self.nearby else None
+        target = str(moved) if moved and moved.is_file() else self.source.target
+        source = PluginSource(self.source.name, target, is_file=True)
+        return msgspec.structs.replace(self, source=source, nearby=os.path.relpath(target, dataset.folder))
 
 
-@dataclass(frozen=True)
-class SweepRows:
-    """One system at several values of a setting: a row for each."""
+class Failure(msgspec.Struct):
+    reason: str
+    #: Relative to the workspace.
+    log: str | None
+    source: PluginSource | None = None
+
+
+class History(msgspec.Struct):
+    """All the entries under one name, the newest first, and how its last run failed."""
+
+    name: str
+    entries: list[Entry]
+    failure: Failure | None = None
+
+    def standing(self, dataset: Dataset) -> Entry | None:
+        """The row on the boards: the newest of the most complete entries."""
+        best = max(self.entries, key=lambda entry: entry.completeness(dataset), default=None)
+        return best if best and best.completeness(dataset)[1] else None
+
+    def trial(self, dataset: Dataset) -> Entry | None:
+        """The newest entry, where it stands beside the row because it has no test outputs or less training data."""
+        standing, newest = self.standing(dataset), next(iter(self.entries), None)
+        if standing and newest and newest.completeness(dataset)[1]:
+            return newest if newest.completeness(dataset)[:3] < standing.completeness(dataset)[:3] else None
+        return None
+
+    def shown(self, dataset: Dataset) -> Iterator[Entry]:
+        """A trial is compared as a control is, so that it changes no rank."""
+        if standing := self.standing(dataset):
+            yield standing
+        if trial := self.trial(dataset):
+            yield msgspec.structs.replace(trial, name=f"{self.name} (trial)", role="control")
+
+    def add(self, entry: Entry, dataset: Dataset) -> None:
+        """Put an entry first. It takes in any that has the same models and outputs, so seeds add up."""
+        others = []
+        for earlier in self.entries:
+            if same_runs(entry.runs, earlier.runs, dataset):
+                runs = {run.seed: run for run in (*earlier.runs, *entry.runs)}
+                partial = entry.partial and earlier.partial
+                entry = msgspec.structs.replace(entry, runs=[runs[seed] for seed in sorted(runs)], partial=partial)
+            else:
+                others.append(earlier)
+        self.entries = [entry, *others]
+
+
+class SweepEntries(msgspec.Struct):
+    """One system at several values of a setting."""
 
     system: str
     key: str
-    rows: Sequence[Row]
-
-    @property
-    def name(self) -> str:
-        return file_name(f"{self.system}-{self.key}")
+    #: One for each value, named `KEY=VALUE`.
+    rows: list[History]
 
 
-def row_path(dataset: Dataset, name: str) -> Path:
-    return dataset.folder / "rows" / f"{file_name(name)}.json"
-
-
-def save_row(dataset: Dataset, row: Row) -> None:
-    write_json(row_path(dataset, row.name), _to_record(dataset, row))
-
-
-def load_rows(dataset: Dataset) -> dict[str, Row]:
-    rows = (_from_record(dataset, read_json(path)) for path in sorted(dataset.folder.glob("rows/[!.]*.json")))
-    return {row.name: row for row in rows}
-
-
-def save_sweep(dataset: Dataset, sweep: SweepRows) -> None:
-    record = {**vars(sweep), "rows": [_to_record(dataset, row) for row in sweep.rows]}
-    write_json(dataset.folder / "sweeps" / f"{sweep.name}.json", record)
-
-
-def load_sweeps(dataset: Dataset) -> list[SweepRows]:
-    records = map(read_json, sorted(dataset.folder.glob("sweeps/[!.]*.json")))
-    return [SweepRows(**{**each, "rows": [_from_record(dataset, row) for row in each["rows"]]}) for each in records]
-
-
-def _to_record(dataset: Dataset, row: Row) -> dict[str, Any]:
-    # A plugin file is found again whether the workspace moves with it or without it.
-    nearby = os.path.relpath(row.source.target, dataset.folder) if row.source and row.source.is_file else None
-    return {**vars(row), "nearby": nearby}
-
-
-def _from_record(dataset: Dataset, record: dict[str, Any]) -> Row:
-    source = PluginSource(**record["source"]) if record["source"] else None
-    nearby = record.pop("nearby")
-    if source and nearby and Path(dataset.folder, nearby).is_file():
-        source = replace(source, target=str(Path(dataset.folder, nearby).resolve()))
-    return Row(**{**record, "source": source, "runs": [Run(**run) for run in record["runs"]]})
+def same_runs(new: Sequence[Run], old: Sequence[Run], dataset: Dataset) -> bool:
+    """Whether they share a seed, and the new runs keep every model and text that the old have for those seeds."""
+    shared = [(one, other) for one in new for other in old if one.seed == other.seed]
+    return bool(shared) and all(
+        one.model == other.model
+        and all(
+            one.outputs.get(group) == key or not dataset.outputs_record(key)
+            for group, key in other.outputs.items()
+            if group in ("dev", "test")
+        )
+        for one, other in shared
+    )

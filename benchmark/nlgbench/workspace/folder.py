@@ -3,15 +3,25 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
-from nlgbench.api.errors import BenchError, unknown
-from nlgbench.files import read_json, write_json
-from nlgbench.workspace.dataset import Dataset
-from nlgbench.workspace.records import locked
+import msgspec
 
-FORMAT = 1
+from nlgbench.api.errors import BenchError, unknown
+from nlgbench.files import write_json, write_whole
+from nlgbench.workspace import format1
+from nlgbench.workspace.dataset import Dataset
+from nlgbench.workspace.locks import locked
+from nlgbench.workspace.stored import read_record
+
+FORMAT = 2
+_GITIGNORE = "# A workspace holds datasets, models and logs. Share its results with `bench publish`.\n*\n"
+
+
+class _Marker(msgspec.Struct, omit_defaults=True):
+    format: int
+    upgrading: bool = False
 
 
 class Workspace:
@@ -20,25 +30,42 @@ class Workspace:
         self.root = self.shown.resolve()
         if self.root.exists() and not self.root.is_dir():
             raise BenchError(f"{self.shown} is a file, not a workspace. Name a folder with --workspace.")
-        record = read_json(self.root / "workspace.json")
-        if record and record["format"] > FORMAT:
+        if (format := self._marker().format) > FORMAT:
             raise BenchError(
-                f"{self.shown} has format {record['format']}, and this nlgbench reads up to {FORMAT}. Upgrade nlgbench."
+                f"{self.shown} has format {format}, and this nlgbench reads up to {FORMAT}. Upgrade nlgbench."
             )
-        self.exists = record is not None
+
+    @property
+    def exists(self) -> bool:
+        return (self.root / "workspace.json").exists()
+
+    @property
+    def writable(self) -> bool:
+        return all(os.access(path, os.W_OK) for path in (self.root, *self.root.glob("locks/in-use")))
 
     def create(self) -> None:
         if not self.exists:
-            write_json(self.root / "workspace.json", {"format": FORMAT})
-            self.exists = True
+            # In a folder that holds the user's own files too, ignoring everything would hide those from git.
+            if all(path.name.startswith(".preparing-") for path in self.root.iterdir()):
+                write_whole(self.root / ".gitignore", _GITIGNORE)
+            write_json(self.root / "workspace.json", _Marker(FORMAT))
 
     def lock(self, name: str) -> Path:
         return self.root / "locks" / name
 
     @contextmanager
-    def in_use(self) -> Iterator[None]:
-        """Keep `bench clean` away. Any number of commands can hold this at once."""
-        with locked(self.lock("in-use"), shared=True):
+    def in_use(self, *, alone: bool = False) -> Iterator[None]:
+        """For changing the workspace. Any number of commands can hold this at once, unless one wants it `alone`."""
+        if not self.writable:
+            raise BenchError(f"{self.shown} is read-only. Copy it, and name the copy with --workspace.")
+        with locked(self.lock("in-use"), shared=not alone, wait=not alone):
+            if self._marker() != _Marker(FORMAT):
+                self._upgrade()
+            yield
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        with self.in_use() if self.writable else nullcontext():
             yield
 
     def folder_of(self, name: str) -> Path:
@@ -57,8 +84,34 @@ class Workspace:
 
     def chosen(self, name: str | None) -> list[Dataset]:
         """The named dataset, or the demos for `demo`. With no name: the real datasets if any, else the demos."""
+        if name not in (None, "demo"):
+            return [self.dataset(name)]
         every = self.datasets()
         demos = [dataset for dataset in every if dataset.demo]
-        if name is None:
-            return [dataset for dataset in every if not dataset.demo] or demos
-        return demos if name == "demo" else [self.dataset(name)]
+        return demos if name else [dataset for dataset in every if not dataset.demo] or demos
+
+    def some(self, name: str | None) -> list[Dataset]:
+        """As `chosen`, where there must be one."""
+        if datasets := self.chosen(name):
+            return datasets
+        raise BenchError(f"there is no dataset in {self.shown} yet. Try the demo with: bench run --all")
+
+    def only(self, name: str | None) -> Dataset:
+        """As `chosen`, where there must be exactly one."""
+        first, *others = self.some(name)
+        if others:
+            raise BenchError(f"name the dataset with --dataset: {', '.join(each.name for each in (first, *others))}")
+        return first
+
+    def _marker(self) -> _Marker:
+        return read_record(self.root / "workspace.json", _Marker, "It is written again.") or _Marker(1)
+
+    def _upgrade(self) -> None:
+        with locked(self.lock("upgrade")):
+            if self._marker() == _Marker(FORMAT):
+                return
+            # Said first, so that an older nlgbench refuses a half-upgraded workspace, and this one takes it up again.
+            write_json(self.root / "workspace.json", _Marker(FORMAT, upgrading=True))
+            for dataset in self.datasets():
+                format1.upgrade(dataset)
+            write_json(self.root / "workspace.json", _Marker(FORMAT))

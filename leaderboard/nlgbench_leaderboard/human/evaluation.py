@@ -61,7 +61,7 @@ class Evaluation:
     def __init__(
         self, *, workspace: Path | str | None = None, dataset: str | None = None, plugins: Sequence[Path | str] = ()
     ) -> None:
-        self._outputs = _stored_outputs(dataset, workspace=workspace, plugins=plugins)
+        self._outputs = nlgbench.stored_outputs(dataset, workspace=workspace, plugins=plugins)
         self.dataset: str = self._outputs.dataset
         self.store = Store(self._outputs.folder)
 
@@ -207,16 +207,3 @@ def _implied_name(design: Design, studies: Sequence[Study]) -> str:
     if len(names) > 1 and default not in names:
         raise BenchError(f"say which study with --study: {', '.join(names)}. Any other name begins a new one.")
     return names[0] if len(names) == 1 else default
-
-
-def _stored_outputs(dataset, *, workspace, plugins):  # type: ignore[no-untyped-def]
-    from types import SimpleNamespace
-
-    found = nlgbench.leaderboard(workspace=workspace, dataset=dataset, plugins=plugins)
-    if len(found) > 1:
-        raise BenchError(f"say which dataset with --dataset: {', '.join(each.dataset for each in found)}.")
-    (results,) = found
-    splits, ranked = [b.test_set for b in results.boards], {e.name for b in results.boards for e in b.ranked}
-    return SimpleNamespace(
-        dataset=results.dataset, folder=results.folder, splits=splits, ranked=ranked, items=results.items
-    )

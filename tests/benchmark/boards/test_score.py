@@ -154,7 +154,7 @@ def test_scoring_exported_references_equals_the_board_of_each_task(capsys):
     assert {results.task for results in every} == {"e2e", "reviews"}
     for results in every:
         capsys.readouterr()
-        export(results.dataset, "test", Path("runs"))
+        export(results.dataset, "test", workspace=Path("runs"))
         Path("refs.jsonl").write_text(capsys.readouterr().out, "utf-8")
         board, name = results.boards[0], {"e2e": "template", "reviews": "nearest"}[results.task]
         alone = score(results.items("test").outputs[name], "refs.jsonl", task=results.task)

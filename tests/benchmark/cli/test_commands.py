@@ -1,6 +1,7 @@
 import json
 import os
 import random
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -9,15 +10,15 @@ import pytest
 
 import nlgbench
 from nlgbench import BenchError, Example, Input
-from nlgbench.runs.worker import cut
+from nlgbench.runs.system_steps import cut
 
 
 def test_a_run_prints_its_board_with_marks_and_writes_the_leaderboard(lab):
     lab.system("loud")
     lab.system("quiet", generate="return [i.text for i in inputs]")
-    result = lab.bench("run", "--all")
+    result = lab.bench("run", "loud", "quiet")
     assert result.returncode == 0
-    assert "100.00 ±0.00*†" in result.stdout and "starting" not in result.stdout
+    assert re.search(r"loud +1 +100.00.*\*†", result.stdout) and "starting" not in result.stdout
     assert "loud leads" in Path("runs/LEADERBOARD.md").read_text()
 
 

@@ -18,8 +18,8 @@ FAILURES = {
     "not-text": ({"generate": "return [1 for _ in inputs]"}, "of type int"),
     "one-string": ({"generate": "return 'a' * len(inputs)"}, "returned a str"),
     "nothing": ({"generate": "pass"}, "returned nothing"),
-    "runaway": ({"generate": "return ['a ' * 50_000 for _ in inputs]"}, "the limit is"),
     "half-a-character": ({"generate": "return ['\\ud800' for _ in inputs]"}, "UnicodeEncodeError"),
+    "sorts": ({"generate": "inputs.sort(key=lambda i: i.text[::-1]); return [i.text for i in inputs]"}, "Sort a copy"),
     "nan-loss": ({"train": "progress.record('loss', epoch=1, train=float('nan'))"}, "loss is not finite"),
 }
 
@@ -79,6 +79,6 @@ def test_a_metric_that_raises_costs_its_column_only(lab):
 
 def test_code_edited_while_a_run_waits_is_not_stored_as_the_old_code(lab):
     second = lab.system("second")
-    lab.system("first", train=f"open('{second.name}', 'a').write('# edited')")
-    [failure] = nlgbench.run(["first", "second"]).failures
+    lab.system("first", train=f"open('{second.name}', 'a').write('EDITED = 1')")
+    [failure] = nlgbench.run(["first", "second"], jobs=1).failures
     assert failure.name == "second" and "edited" in failure.reason

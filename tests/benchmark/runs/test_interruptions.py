@@ -43,7 +43,9 @@ def held_run(lab, *systems):
     lab.system("mine", train=RESUMABLE)
     Path("hold").touch()
     # A shell's background job ignores Ctrl-C, and so would its children.
-    command = lab.start("run", *systems, "mine", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    command = lab.start(
+        "run", *systems, "mine", "--jobs", "1", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    )
     eventually(Path("pids").exists)
     return command
 
@@ -52,6 +54,7 @@ def held_run(lab, *systems):
 def test_a_stopped_command_leaves_no_process_loses_nothing_and_resumes(lab, how):
     lab.system("early")
     command = held_run(lab, "early")
+    eventually(Path("runs/datasets/toy/rows/early.json").exists)
     command.send_signal(how)
     _, messages = command.communicate()
     assert command.returncode not in (0, 1, 2) and "Traceback" not in messages

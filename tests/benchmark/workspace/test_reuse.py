@@ -28,7 +28,7 @@ def test_only_what_a_change_touches_is_redone_and_the_run_says_why(lab, capsys):
         assert message in capsys.readouterr().err
 
 
-def test_editing_a_module_that_the_plugin_imports_makes_its_row_stale_then_retrains(lab, capsys):
+def test_editing_a_module_that_the_plugin_imports_labels_its_row_then_retrains(lab, capsys):
     Path("parts").mkdir()
     Path("parts/__init__.py").write_text("")
     Path("parts/outer.py").write_text("def value():\n    from .inner import VALUE\n    return VALUE\n")
@@ -39,23 +39,21 @@ def test_editing_a_module_that_the_plugin_imports_makes_its_row_stale_then_retra
     lab.calls()
 
     Path("parts/unused.py").write_text("VALUE = 2\n")
-    assert "mine" in lab.board().systems
+    assert lab.note("mine") == ""
 
     Path("parts/inner.py").write_text("VALUE = 22\n")
-    board = lab.board()
-    assert "mine" not in board.systems
-    assert [(each.name, each.status) for each in board.absent] == [("mine", "stale")]
+    assert lab.note("mine") == "since it was made, its code changed"
     nlgbench.run("mine")
     assert lab.calls() == TRAINED and "its code changed" in capsys.readouterr().err
 
 
-def test_changing_a_file_that_a_setting_names_makes_its_row_stale_then_reruns(lab):
+def test_changing_a_file_that_a_setting_names_labels_its_row_then_reruns(lab):
     Path("prompt.txt").write_text("one")
     lab.system("mine")
     nlgbench.run("mine", settings={"suffix": "prompt.txt"})
     lab.calls()
     Path("prompt.txt").write_text("another")
-    assert lab.board().absent[0].status == "stale"
+    assert "prompt.txt changed" in lab.note("mine")
     nlgbench.run("mine", settings={"suffix": "prompt.txt"})
     assert lab.calls() == GENERATED
 
@@ -85,12 +83,12 @@ def test_editing_a_metric_scores_again_and_runs_nothing(lab):
     assert lab.calls() == []
 
 
-def test_a_variant_edited_in_bench_toml_is_stale(lab):
+def test_a_variant_edited_in_bench_toml_says_so(lab):
     lab.system("mine")
     lab.configure('[systems.asking]\nplugin = "mine"\nsuffix = "?"')
     assert nlgbench.run("asking").boards[0].systems["asking"]["exact"].score == 0
     lab.configure('[systems.asking]\nplugin = "mine"\nsuffix = " !"')
-    assert "bench.toml" in lab.board().absent[0].reason
+    assert "bench.toml" in lab.note("asking")
     assert nlgbench.run("asking").boards[0].systems["asking"]["exact"].score == 100
 
 

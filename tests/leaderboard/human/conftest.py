@@ -58,7 +58,7 @@ class Lab:
 
     def submit(self, name, stars, write=lambda n: f"=<img src=x onerror=alert({n})>"):
         (self.folder / f"{name}.txt").write_text("".join(f"{write(n)} {'*' * stars}\n" for n in range(12)))
-        nlgbench.submit(f"{name}.txt")
+        nlgbench.submit(f"{name}.txt", name=name)
 
     @property
     def evaluation(self):

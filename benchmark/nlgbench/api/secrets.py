@@ -1,0 +1,51 @@
+"""Keeping keys and passwords out of all that is printed or stored."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+HIDDEN = "HIDDEN"
+
+# Not every `…_key` or `…_token`: `sort_key` and `eos_token` decide a result, and a secret decides none.
+_NAME = re.compile(
+    r"(.*_)?(api_?(key|token)|(access|secret|private|license|openai|anthropic|azure|wandb)_?key"
+    r"|(access|auth|bearer|session|refresh|hf|hub|github)_?token"
+    r"|secret|pass|password|passphrase|passwd|pw|pwd|credentials?|auth|authorization)|token|key",
+    re.IGNORECASE,
+)
+_KEY = re.compile(r"(?<![\w-])(sk-|hf_|ghp_|github_pat_|gsk_|xox.-|AKIA|AIza)(?=[\w-]*[A-Z\d])[\w-]{16,}")
+_IN_ADDRESS = re.compile(r"(?<=://)[^\s/]+(?=@)|(?:(?<=key=)|(?<=token=)|(?<=sig=))[^\s&]{8,}", re.IGNORECASE)
+
+
+def is_secret_name(name: str) -> bool:
+    return bool(_NAME.fullmatch(name.replace("-", "_")))
+
+
+def hidden(value: Any, *, secret: bool = False) -> Any:
+    """The value as it may be stored: none of a `secret`, and of any other text all but a key or an address's login."""
+    if secret and value not in (None, ""):
+        return HIDDEN
+    if isinstance(value, list | tuple):
+        return [hidden(part) for part in value]
+    if not isinstance(value, str):
+        return value
+    return _KEY.sub(HIDDEN, _IN_ADDRESS.sub(HIDDEN, value) if "://" in value else value)
+
+
+def hidden_table(table: Mapping[str, Any], secret: Iterable[str] = ()) -> dict[str, Any]:
+    """`hidden` for each setting. Those in `secret` are secrets, as is any text under one of the usual names."""
+    declared = {name.lower() for name in secret}
+    return {
+        name: hidden(
+            value,
+            secret=name.lower().replace("-", "_") in declared or (isinstance(value, str) and is_secret_name(name)),
+        )
+        for name, value in table.items()
+    }
+
+
+def redacted(text: str, secrets: Iterable[Any]) -> str:
+    """What a plugin wrote, without these values."""
+    for secret in sorted((str(secret) for secret in secrets if secret), key=len, reverse=True):
+        text = text.replace(secret, HIDDEN)
+    return text

@@ -1,0 +1,197 @@
+"""`bench tune` and `bench sweep`: one system under several settings, on `dev`. Neither touches a row or a test set."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from nlgbench.api.board import Absent
+from nlgbench.api.costly_metric import CostlyMetric
+from nlgbench.api.data import Table
+from nlgbench.api.errors import BenchError
+from nlgbench.api.hashing import fingerprint
+from nlgbench.api.metric import LikelihoodMetric
+from nlgbench.api.settings import check_range, shown
+from nlgbench.boards.rows import Selection
+from nlgbench.discovery.catalogue import Choice
+from nlgbench.discovery.validation import verify
+from nlgbench.runs.bench import Bench, Progression, Where
+from nlgbench.runs.measure import add_to_boards, asked_metrics, measure_costly
+from nlgbench.runs.plan import Plan, Request, plan
+from nlgbench.runs.run import Outcome, need_dev
+from nlgbench.runs.search_space import SearchSpace
+from nlgbench.workspace.dataset import Dataset
+from nlgbench.workspace.entries import History, SweepEntries
+from nlgbench.workspace.histories import save_sweep
+from nlgbench.workspace.tuning import Trial, add_trials, load_trials
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """`trials` are in order, the best first. `toml` is its table for bench.toml."""
+
+    trials: Sequence[Trial]
+    table: Table
+    toml: str
+    failures: Sequence[Absent]
+
+    @property
+    def best(self) -> Mapping[str, Any]:
+        return self.trials[0].values
+
+
+def tune(
+    system: str,
+    space: Mapping[str, Any],
+    *,
+    trials: int | None = None,
+    metric: str | None = None,
+    dataset: str | None = None,
+    preset: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    seeds: int | None = None,
+    samples: int | None = None,
+    limit: int | None = None,
+    **options: Any,
+) -> Tuning:
+    """Search for the best settings by `metric`, or by the task's primary one.
+
+    `space` gives each setting a list of values, "A,B,C", or a range, "LOW..HIGH". Lists alone make a grid, which is
+    tried whole unless `trials` is smaller. A range needs Optuna. Earlier trials count, and are not redone.
+    """
+    check_range("--trials", trials, above=0)
+    bench = Bench([system], where := Where(**options))
+    search = SearchSpace(bench.catalogue.working(system), space)
+    asked, fixed = asked_metrics(metric, settings or {}, bench.results.metrics)
+
+    def choose(values: Mapping[str, Any]) -> Choice:
+        return bench.catalogue.choose([system], preset, {**fixed, **values})[0]
+
+    first = choose(search.corner())
+    chosen, *others = bench.datasets(dataset, [first], [first])
+    if others:
+        raise BenchError(f"name the dataset with --dataset: {', '.join(each.name for each in (chosen, *others))}")
+    kind = asked[0].kind if asked else bench.results.metrics[chosen.task_among(bench.tasks).primary]
+    if len(asked) > 1 or kind.direction == "descriptive":
+        raise BenchError("--metric takes one metric, which must be better when higher or when lower.")
+    if (by_likelihood := issubclass(kind, LikelihoodMetric)) and "log_probabilities" not in first.declaration.hooks:
+        raise BenchError(f"{system} has no `log_probabilities` hook, so it has no {kind.name} to be tuned by.")
+    samples = 1 if by_likelihood or issubclass(kind, CostlyMetric) else samples
+    request = Request(seeds, samples, limit, dev_only=True, likelihoods=by_likelihood, device=where.device)
+    basis = _plan(bench, chosen, first, "", request)
+    rest = {key: value for key, value in first.settings.items() if key not in search.names}
+    code = basis.entry.code and [basis.entry.code.train, basis.entry.code.generate, basis.entry.code.log_probabilities]
+    key = fingerprint(chosen.fingerprint, code, rest, search.names, seeds, samples, limit, kind.name)
+
+    plugin, sign = first.declaration.name, -1 if kind.direction == "lower" else 1
+    done = [
+        t for t in load_trials(chosen, plugin) if t.search == key and t.score is not None and search.holds(t.values)
+    ]
+    resumed, failures = len(done), []
+    with bench.space.in_use():
+        while batch := search.next_batch(done, trials, sign, at_once=where.jobs):
+            choices = [choose(values) for values in batch]
+            verify(choices)
+            by_label = dict(zip(_labels(batch), batch, strict=True))
+            plans = [_plan(bench, chosen, c, label, request) for c, label in zip(choices, by_label, strict=True)]
+            for state in (state for state in bench.execute(plans) if not state.waiting):
+                failures += _failures(state) + measure_costly(
+                    asked, chosen, ["dev"], [state.entry], where, bench.catalogue.files, False
+                )
+                add_to_boards([each for each in asked if each.costly], chosen)
+                done.append(_scored(bench, state, Trial(key, by_label[state.entry.name], None), kind.name))
+                add_trials(chosen, plugin, done[-1:])
+
+    done.sort(key=lambda trial: (trial.score is None, -sign * (trial.score or 0)))
+    if done[0].score is None:
+        raise BenchError(f"none of the {len(done)} trials has a score on {kind.name}.")
+    label = kind.label or kind.name
+    rows = [[*(shown(trial.values[name]) for name in search.names), trial.score, trial.margin] for trial in done]
+    note = (
+        f"{len(done)} trials on {chosen.name}/dev" + f", {resumed} of them made before" * bool(resumed) + ". "
+        "The best of many scores is a little too high. The test sets were not used."
+    )
+    table = Table(f"Tuning {system} by {label}", [*search.names, label, "±"], rows, note)
+    return Tuning(done, table, _toml(system, choose(done[0].values), search.names), failures)
+
+
+def sweep(
+    system: str,
+    key: str,
+    values: Sequence[Any],
+    *,
+    dataset: str | None = None,
+    preset: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    seeds: int | None = None,
+    samples: int | None = None,
+    limit: int | None = None,
+    **options: Any,
+) -> Outcome:
+    """Score one system at each value of one setting. The board of those stays on the workspace's pages."""
+    if not values:
+        raise BenchError(f"give the values of {key} to try")
+    bench = Bench([system], where := Where(**options))
+    search = SearchSpace(bench.catalogue.working(system), {key: list(values)})
+    [name], grid = search.names, search.grid()
+    choices = [bench.catalogue.choose([system], preset, {**(settings or {}), **each})[0] for each in grid]
+    verify(choices)
+    request = Request(seeds, samples, limit, dev_only=True, device=where.device)
+    datasets, failures = bench.datasets(dataset, choices, choices[:1]), []
+    with bench.space.in_use():
+        for each in datasets:
+            plans = [
+                _plan(
+                    bench, each, replace(c, changed={k: v for k, v in c.changed.items() if k != name}), label, request
+                )
+                for c, label in zip(choices, _labels(grid), strict=True)
+            ]
+            states = {state.entry.name: state for state in bench.execute(plans)}
+            ordered = [states[one.entry.name] for one in plans]
+            histories = [History(s.entry.name, [s.entry] if s.entry.runs else [], s.failure) for s in ordered]
+            save_sweep(each, SweepEntries(system, name, histories))
+            failures += [failure for state in ordered for failure in _failures(state)]
+        results = bench.results.write_pages(datasets)
+    boards = [one.board for each in results for one in each.sweeps if (one.system, one.key) == (system, name)]
+    return Outcome(boards, results, failures + bench.results.failures)
+
+
+def _plan(bench: Bench, dataset: Dataset, choice: Choice, label: str, request: Request) -> Plan:
+    need_dev(dataset)
+    planned = plan(choice, dataset, dataset.task_among(bench.tasks), request, History(label, []), label)
+    planned.entry.role = "system"
+    return planned
+
+
+def _labels(batch: Sequence[Mapping[str, Any]]) -> list[str]:
+    """Paths go by their last parts, unless that makes two the same."""
+    brief = [", ".join(f"{key}={shown(value)}" for key, value in values.items()) for values in batch]
+    if len(set(brief)) == len(brief):
+        return brief
+    return [f"{label} (#{number})" for number, label in enumerate(brief, 1)]
+
+
+def _failures(state: Progression) -> list[Absent]:
+    return [Absent(state.entry.name, "failed", state.failure.reason, state.failure.log)] if state.failure else []
+
+
+def _scored(bench: Bench, state: Progression, trial: Trial, metric: str) -> Trial:
+    if not state.failure:
+        selection = Selection([state.entry.name], [metric])
+        board = bench.results.builder(state.plan.dataset).board("dev", [state.entry], selection)
+        if cell := board.systems.get(state.entry.name, {}).get(metric):
+            trial.score, trial.margin = cell.score, cell.margin
+    return trial
+
+
+def _toml(system: str, choice: Choice, searched: Sequence[str]) -> str:
+    table = {"plugin": choice.declaration.name} if system != choice.declaration.name else {}
+    table |= {"preset": choice.preset} if choice.preset else {}
+    table |= {key: value for key, value in choice.settings.items() if key in searched or key in choice.changed}
+    # JSON's strings, numbers and lists are TOML's too.
+    lines = [
+        f"{k} = {json.dumps('none' if v is None else v, ensure_ascii=False)}"
+        for k, v in table.items()
+        if k not in choice.secrets
+    ]
+    return "\n".join([f"[systems.{json.dumps(system, ensure_ascii=False)}]", *lines])
