@@ -73,7 +73,7 @@ class SplitCounts:
     def stored(self, metric: Metric, key: str) -> Array | None:
         """What needs no measuring; None for the rest."""
         if isinstance(metric, LikelihoodMetric):
-            return self._of_likelihoods(metric, key)
+            return self._of_likelihoods(metric, key) if self.dataset.outputs_record(key) else None
         path = self._path(metric, key)
         if path not in self._counts and isinstance(metric, CostlyMetric):
             own, texts = self.costly_work(metric, key)

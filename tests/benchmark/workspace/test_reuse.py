@@ -148,3 +148,109 @@ def test_a_run_records_what_it_was_and_what_it_cost(lab):
     assert record.curves == {"loss": [{"epoch": 1, "train": 2.5}]}
     assert record.train_seconds >= 0.1 and record.peak_memory_mb > 140
     assert record.hardware and {"python", "nlgbench"} <= record.versions.keys()
+
+
+def edit(path, old, new):
+    assert old in Path(path).read_text()
+    Path(path).write_text(Path(path).read_text().replace(old, new))
+
+
+def test_only_the_code_that_a_step_runs_counts(lab):
+    top = "MARK = ''\ndef loud(text):\n    return text.upper() + MARK\n"
+    path = lab.system("mine", top=top, generate="return [loud(i.text) for i in inputs]")
+    nlgbench.run("mine")
+    lab.calls()
+    for file, old, new, calls in [
+        (path, "def loud(text):", '# A comment.\n\n\ndef loud( text ):\n    """Shout."""', []),
+        (path, "A training setting.", "Another help.", []),
+        ("task.py", 'f"{split} word{number}"', 'f"{split} " + f"word{number}"', []),
+        (path, "MARK = ''", "MARK = ' !'", GENERATED),
+        (path, "text.upper()", "text.upper().strip()", GENERATED),
+        (path, 'called("train")', 'called("train"); loud("")', TRAINED),
+        (path, "MARK = ' !'", "MARK = ''", TRAINED),
+    ]:
+        edit(file, old, new)
+        assert bool(lab.note("mine")) == bool(calls), new
+        nlgbench.run("mine")
+        assert lab.calls() == calls, new
+
+
+def test_a_file_that_a_hook_reads_counts_for_that_step_and_going_back_costs_nothing(lab):
+    for name in ("prompt.txt", "words.txt", "early.txt"):
+        Path(name).write_text("")
+    lab.system(
+        "mine",
+        top="Path('early.txt').read_text()",
+        train="Path('words.txt').read_text()",
+        generate="return [i.text.upper() + (Path(__file__).parent / 'prompt.txt').read_text() for i in inputs]",
+    )
+    nlgbench.run("mine")
+    lab.calls()
+    for name, text, calls, score in [
+        ("prompt.txt", "?", GENERATED, 0),
+        ("prompt.txt", "", [], 100),
+        ("words.txt", "more", TRAINED, 100),
+        ("early.txt", "more", TRAINED, 100),
+    ]:
+        Path(name).write_text(text)
+        assert lab.note("mine") == f"since it was made, {name} changed"
+        nlgbench.run("mine")
+        assert (lab.calls(), lab.score("mine"), lab.note("mine")) == (calls, score, "")
+
+
+@pytest.mark.parametrize("where", ["on import", "while measuring"])
+def test_a_metric_s_word_list_counts(lab, where):
+    Path("weight.txt").write_text("100")
+    reading = "float(open('weight.txt').read())"
+    edit("task.py", "100.0 *", "WEIGHT *" if where == "on import" else f"{reading} *")
+    edit("task.py", "class Exact", f"WEIGHT = {reading}\nclass Exact" if where == "on import" else "class Exact")
+    lab.system("mine")
+    nlgbench.run("mine")
+    Path("weight.txt").write_text("7")
+    assert lab.score("mine") == 7
+
+
+def test_a_bare_word_is_no_path_and_a_folder_that_a_setting_names_counts(lab):
+    for folder in ("main", "a/final", "b/final"):
+        Path(folder).mkdir(parents=True)
+    lab.system("mine")
+    for value, calls in [("main", []), ("a/final", GENERATED)]:
+        nlgbench.run("mine", settings={"suffix": value})
+        lab.calls()
+        Path(value, "weights").write_text("new")
+        nlgbench.run("mine", settings={"suffix": value})
+        assert lab.calls() == calls
+    [board] = nlgbench.sweep("mine", "suffix", ["./a/final", "./b/final"]).boards
+    assert len(board.systems) == 2
+
+
+def test_a_model_from_one_kind_of_device_is_not_passed_off_as_from_another(lab):
+    path = lab.system("mine")
+    edit(path, "checkpoint_dir, config", "checkpoint_dir, device, config")
+    nlgbench.run("mine", device="cpu")
+    lab.calls()
+    nlgbench.run("mine")
+    assert lab.calls() == []
+    nlgbench.run("mine", device="mps")
+    assert lab.calls() == TRAINED
+
+
+def test_a_plugin_may_extend_the_path_and_spawn_processes(lab):
+    Path("lib").mkdir()
+    Path("lib/far.py").write_text("MARK = ''\n")
+    top = """
+    import multiprocessing
+    sys.path.insert(0, str(Path(__file__).parent / "lib"))
+    import far
+    def loud(text):
+        return text.upper() + far.MARK
+    """
+    generate = """
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        return pool.map(loud, [i.text for i in inputs])
+    """
+    lab.system("mine", top=top, generate=generate)
+    assert not nlgbench.run("mine", dev_only=True).failures and lab.score("mine", "dev") == 100
+    Path("lib/far.py").write_text("MARK = '?!'\n")
+    nlgbench.run("mine", dev_only=True)
+    assert lab.score("mine", "dev") == 0
