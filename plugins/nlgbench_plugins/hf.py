@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from nlgbench import BenchError, Example, Input, Progress, System, Task, hookimpl, item_seed, setting
-from nlgbench_plugins.neural import Training, fit
+from nlgbench_plugins.neural import Training, fit, with_default
 from nlgbench_plugins.neural.corpus import by_length
 from nlgbench_plugins.neural.hardware import memory_set_by
 from nlgbench_plugins.pretrained.answers import AnswerCache, key_of
@@ -34,18 +34,20 @@ class Settings(PromptSettings, Training):
     lora_alpha: float | None = setting(None, "An adapter is scaled by this over its rank. Default: 2 × rank.", above=0)
     lora_dropout: float = setting(0.05, "Share of an adapter's inputs dropped in training.", at_least=0, below=1)
     lora_modules: tuple[str, ...] = setting((), "The layers to adapt, by name. Default: every inner linear layer.")
-    batch_size: int = setting(8, "Texts in a training step.", above=0)
-    learning_rate: float = setting(1e-4, "Adam's learning rate in the first epoch.", above=0)
-    decay: float = setting(0.85, "What the learning rate is multiplied by after each epoch.", above=0)
-    clip: float = setting(1.0, "The largest norm of a step's gradient.", above=0)
-    min_epochs: int = setting(1, "Epochs before training may stop early.", at_least=0)
-    max_epochs: int = setting(3, "Epochs after which training stops in any case.", above=0)
+    batch_size: int = with_default("batch_size", 8)
+    learning_rate: float = with_default("learning_rate", 1e-4)
+    anneal: float = with_default("anneal", 0.0)
+    decay: float = with_default("decay", 0.85)
+    clip: float = with_default("clip", 1.0)
+    min_epochs: int = with_default("min_epochs", 1)
+    max_epochs: int = with_default("max_epochs", 3)
+    checkpoint_seconds: float = with_default("checkpoint_seconds", 600.0)
     dev_texts: int = setting(512, "Development texts, drawn by seed, whose loss picks the best epoch.", above=0)
-    checkpoint_seconds: float = setting(600.0, "Time between checkpoints.", affects_result=False, at_least=0)
-    beam: int = setting(1, "Above 1, beam search of this width takes the place of sampling.", decoding=True, above=0)
-    generation_batch: int = setting(32, "Texts generated at once.", affects_result=False, above=0)
+    beam: int = with_default("beam", 1)
+    generation_batch: int = with_default("generation_batch", 32, "Texts generated at once.")
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.lora_rank and not self.finetune:
             raise BenchError("the setting lora_rank is for fine-tuning.\nAdd --set finetune=true")
 
@@ -95,10 +97,11 @@ def train(
         trained = add_adapters(pretrained, rank, alpha, config.lora_dropout, config.lora_modules, new_tokens)
     pairs = [Example(example.input, (text,)) for example in dev_set for text in example.references]
     pairs.sort(key=lambda pair: item_seed(seed, pair.references[0]))
-    dev = corpus(pretrained, prompt, pairs[: config.dev_texts], config.max_tokens, Progress())
-    texts = corpus(pretrained, prompt, train_set, config.max_tokens, progress)
+    dev = corpus(pretrained, prompt, pairs[: config.dev_texts], Progress())
+    texts = corpus(pretrained, prompt, train_set, progress)
     fit(TrainableModel(pretrained), texts, dev, config, checkpoint_dir=checkpoint_dir, seed=seed, progress=progress)
-    progress.note(trained_parameters=progress.facts["parameters"], parameters=pretrained.model.num_parameters())
+    count = pretrained.model.num_parameters
+    progress.note(parameters=count(), trained_parameters=count(only_trainable=True))
     # peft would store all of the embeddings for the sake of a few new rows.
     trained.save_pretrained(model_dir / "model", **{"save_embedding_layers": False} if rank else {})
     pretrained.tokenizer.save_pretrained(model_dir / "model")

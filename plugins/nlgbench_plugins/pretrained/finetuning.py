@@ -18,13 +18,19 @@ _WRAPPING = 2  # a corpus puts its own start and end around each text
 
 
 def corpus(
-    pretrained: LanguageModel, prompt: Prompt, examples: Sequence[Example], max_tokens: int, progress: Progress
+    pretrained: LanguageModel, prompt: Prompt, examples: Sequence[Example], progress: Progress
 ) -> ParallelCorpus:
-    """A causal model's target is its prompt and answer together, so that all padding comes after both."""
-    prompts, cut = pretrained.encode_inputs(prompt, [example.input for example in examples], max_tokens)
-    progress.tally(f"training {INPUTS_CUT}", cut)
+    """A causal model's target is its prompt and answer together, so that all padding comes after both.
+
+    Where the two do not fit, the input is cut first, but keeps half of the positions.
+    """
     source_of = [source for source, example in enumerate(examples) for _ in example.references]
     answers = pretrained.encode_answers([text for example in examples for text in example.references])
+    longest = [0.0] * len(examples)
+    for source, answer in zip(source_of, answers, strict=True):
+        longest[source] = max(longest[source], min(len(answer), pretrained.positions / 2))
+    prompts, cut = pretrained.fit_inputs(prompt, [example.input for example in examples], longest)
+    progress.tally(f"training {INPUTS_CUT}", cut)
     targets = []
     for source, answer in zip(source_of, answers, strict=True):
         length = int(min(len(answer), pretrained.answer_room(prompts[source])))

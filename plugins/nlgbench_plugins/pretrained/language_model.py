@@ -75,11 +75,17 @@ class LanguageModel:
 
     def encode_inputs(self, prompt: Prompt, inputs: Sequence[Input], max_tokens: int) -> tuple[list[list[int]], int]:
         """Each input's prompt as ids, leaving room for an answer of `max_tokens`; and how many inputs were cut."""
-        room = self.positions - max_tokens if self.causal else self.positions
-        if room <= 0 or max_tokens > self.positions:
+        if max_tokens > self.positions - self.causal:
             raise BenchError(f"the setting max_tokens is {max_tokens}, but the model has {self.positions} positions.")
+        return self.fit_inputs(prompt, inputs, [max_tokens] * len(inputs))
+
+    def fit_inputs(
+        self, prompt: Prompt, inputs: Sequence[Input], answer_lengths: Sequence[float]
+    ) -> tuple[list[list[int]], int]:
+        """`encode_inputs`, where each input needs its own room for an answer."""
         prompts, cut = self.encode_prompts([prompt.conversation(input) for input in inputs]), 0
-        for index, input in enumerate(inputs):
+        for index, (input, answer_length) in enumerate(zip(inputs, answer_lengths, strict=True)):
+            room = self.positions - answer_length * self.causal
             too_long = len(prompts[index]) > room
             cut += too_long or prompt.cuts(input)
             if too_long:

@@ -44,11 +44,13 @@ def tiny(tmp_path_factory):
 def on_the_hub():
     """Gives back a real model's name, or skips where it cannot be had."""
     pytest.importorskip("transformers")
-    from nlgbench_plugins.pretrained.hub import Checkpoint
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
 
     def fetch(name):
         try:
-            Checkpoint(name, "main")
+            # One request, where a download would try again for half a minute.
+            if not try_to_load_from_cache(name, "model.safetensors"):
+                get_hf_file_metadata(hf_hub_url(name, "model.safetensors"), timeout=10)
         except Exception as error:
             pytest.skip(f"the model {name} cannot be had: {type(error).__name__}")
         return name

@@ -103,7 +103,7 @@ def test_the_loss_is_that_of_each_answer_alone_and_unpadded(folders, kind):
         else:
             logits = pretrained.model(torch.tensor([question + answer[:-1]])).logits[:, len(question) - 1 :]
         expected += torch.nn.functional.cross_entropy(logits[0], torch.tensor(answer), reduction="sum").item()
-    texts = corpus(pretrained, prompt, EXAMPLES, 6, Progress())
+    texts = corpus(pretrained, prompt, EXAMPLES, Progress())
     loss, count = TrainableModel(pretrained).eval().loss(texts.take(texts.in_order(8)[0]))
     assert (loss.item(), count) == (pytest.approx(expected, rel=1e-5), 14)
 
