@@ -1,6 +1,7 @@
 """Texts as mixtures of LDA topics (Gete 2018, §5.5), and the search for the number of topics (§6.3.1)."""
 
 import json
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +15,9 @@ from nlgbench.files import write_whole
 from nlgbench_plugins.neural import checkpoints
 
 # What scikit-learn's `transform` reads of a fitted model.
-_FITTED = ("components_", "exp_dirichlet_component_")
+_FITTED = ("components_", "exp_dirichlet_component_", "doc_topic_prior_")
+#: Topics are learnt from the words that these shares of the texts hold, with no upper limit below `ALWAYS_KEPT` texts.
+RAREST, COMMONEST, ALWAYS_KEPT = 0.001, 0.1, 100
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,9 @@ class Topics:
 
     @classmethod
     def learn(cls, texts: Sequence[str], count: int, seed: int) -> Self:
-        words = sorted({word for text in texts for word in text.split()})
+        holders = Counter(word for text in texts for word in set(text.split()))
+        fewest, most = len(texts) * RAREST, max(len(texts) * COMMONEST, ALWAYS_KEPT)
+        words = sorted(word for word, count in holders.items() if fewest <= count <= most) or sorted(holders)
         if not words:
             raise BenchError("no training description has a keyword, so there are no topics to learn.")
         return cls(words, _lda(count, seed).fit(_counted(texts, words)))
@@ -33,12 +38,13 @@ class Topics:
     def load(cls, path: Path) -> Self:
         groups, words = checkpoints.read(path)
         lda = _lda(len(groups["lda"]["components_"]), 0)
-        vars(lda).update({name: groups["lda"][name].numpy() for name in _FITTED}, doc_topic_prior_=1 / lda.n_components)
+        lda.doc_topic_prior_ = 1 / lda.n_components  # that of a file which holds none
+        vars(lda).update({name: fitted.numpy() for name, fitted in groups["lda"].items()})
         return cls(words, lda)
 
     def save(self, path: Path) -> None:
         checkpoints.write(
-            path, {"lda": {name: torch.from_numpy(getattr(self.lda, name)) for name in _FITTED}}, self.words
+            path, {"lda": {name: torch.from_numpy(np.asarray(getattr(self.lda, name))) for name in _FITTED}}, self.words
         )
 
     def of(self, texts: Sequence[str]) -> np.ndarray:
@@ -88,7 +94,9 @@ def largest(holds: Callable[[int], bool], low: int, high: int) -> int | None:
 def _lda(count: int, seed: int) -> Any:
     from sklearn.decomposition import LatentDirichletAllocation
 
-    return LatentDirichletAllocation(count, learning_method="batch", random_state=seed % 2**32)
+    # With the default priors, a short text goes almost wholly to whichever topic it first fell in.
+    priors = {"doc_topic_prior": min(0.5, 12 / count), "topic_word_prior": 0.1}
+    return LatentDirichletAllocation(count, learning_method="batch", max_iter=20, random_state=seed % 2**32, **priors)
 
 
 def _counted(texts: Sequence[str], words: Sequence[str]) -> Any:

@@ -14,9 +14,16 @@ TEXTS = [" ".join(Random(seed).choices(["abc", "def", "ghi"][seed % 3], k=8)) fo
 def test_saved_topics_are_scikit_learns_scaled_from_0_to_1(tmp_path):
     Topics.learn(TEXTS, 4, 7).save(tmp_path / "topics")
     counts = CountVectorizer(analyzer=str.split).fit_transform(TEXTS)
-    mixtures = LatentDirichletAllocation(4, random_state=7).fit(counts).transform(counts)
+    lda = LatentDirichletAllocation(4, doc_topic_prior=0.5, topic_word_prior=0.1, max_iter=20, random_state=7)
+    mixtures = lda.fit(counts).transform(counts)
     expected = [(row - row.min()) / (row.max() - row.min()) for row in mixtures]
     np.testing.assert_allclose(Topics.load(tmp_path / "topics").of(TEXTS), expected, atol=1e-12)
+
+
+def test_the_rarest_and_the_commonest_words_of_a_large_catalogue_are_left_out(monkeypatch):
+    monkeypatch.setattr(LatentDirichletAllocation, "fit", lambda lda, counts: lda)
+    texts = [f"game only{number}" + " zombie" * (number < 50) for number in range(2000)]
+    assert Topics.learn(texts, 2, 0).words == ["zombie"]
 
 
 def test_a_text_with_no_known_word_has_no_topic():
