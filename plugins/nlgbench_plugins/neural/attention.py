@@ -2,10 +2,9 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from nlgbench_plugins.neural.graphs import Graphs
-from nlgbench_plugins.neural.hardware import product_dtype
+from nlgbench_plugins.neural.hardware import linear, product_dtype
 from nlgbench_plugins.neural.model import State
 from nlgbench_plugins.neural.recurrence import Recurrence, negative_powers
 
@@ -24,7 +23,7 @@ class Attention(nn.Module):
 
     def remember(self, attended: Tensor, mask: Tensor) -> State:
         """What no step changes, for states (inputs, words, size)."""
-        keys = self.key(attended)
+        keys = linear(attended, self.key.weight)
         state = {"keys": keys, "values": attended, "mask": mask}
         if keys.is_cpu and torch.is_inference_mode_enabled() and keys.shape[2] >= MANY_UNITS:
             state["powers"] = negative_powers(2 * keys)
@@ -43,7 +42,7 @@ class Attention(nn.Module):
         for depth, (from_input, from_hidden, bias, other_bias) in enumerate(lstm.all_weights):
             if depth == 0:
                 from_given, from_input = from_input.split([given.shape[2], state["values"].shape[2]], 1)
-                added = functional.linear(given.transpose(0, 1), from_given, bias + other_bias)
+                added = linear(given.transpose(0, 1), from_given, bias + other_bias)
             else:
                 added = (bias + other_bias).to(quick).expand_as(added)
             layers += [added, from_input.to(quick), from_hidden.to(quick), hidden[depth], cells[depth]]
@@ -59,4 +58,4 @@ class Attention(nn.Module):
             results = self.graphs(loop, arguments) if self.graphs and self.training else loop(*arguments)
             states, contexts, hidden, cells = results
         features = torch.cat([states.transpose(0, 1), contexts.transpose(0, 1), given.to(quick)], 2)
-        return self.merge(features), hidden, cells
+        return linear(features, self.merge.weight), hidden, cells

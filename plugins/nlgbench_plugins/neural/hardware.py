@@ -42,7 +42,7 @@ def product_dtype(weight: Tensor) -> torch.dtype:
 
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """`functional.linear` of rows. In generation a large one goes to oneDNN, which some CPUs run twice as fast."""
+    """`functional.linear`. In generation a large one goes to oneDNN, which some CPUs run twice as fast."""
     suits = weight.is_cpu and weight.dtype == torch.float32 and weight.numel() >= LARGE_WEIGHT
     if not (suits and torch.is_inference_mode_enabled() and torch.backends.mkldnn.is_available()):
         return functional.linear(inputs, weight, bias)
