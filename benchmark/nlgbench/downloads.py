@@ -19,21 +19,22 @@ def download(url: str, progress: Progress, *, sha256: str | None = None, way_out
     if path.is_file():
         return path
 
-    import pooch
+    import requests
 
     # With a compressed transfer, the client would unpack a .gz file and could not check its length.
-    fetch = pooch.HTTPDownloader(
-        progressbar=_Bar(progress, f"downloading {name}"),
-        chunk_size=1 << 20,
-        timeout=60,
-        headers={"Accept-Encoding": "identity"},
-    )
+    headers, checksum = {"Accept-Encoding": "identity"}, digest()
     try:
-        with replacing(path) as temporary:
-            fetch(url, str(temporary), None)
+        with replacing(path) as temporary, requests.get(url, headers=headers, stream=True, timeout=60) as response:
+            response.raise_for_status()
+            size = int(response.headers.get("Content-Length", 0))
+            with temporary.open("wb") as file:
+                for chunk in response.iter_content(1 << 20):
+                    file.write(chunk)
+                    checksum.update(chunk)
+                    progress(file.tell(), size or None, f"downloading {name}")
             if not temporary.stat().st_size:
                 raise OSError("the server sent nothing")
-            if sha256 and pooch.file_hash(str(temporary)) != sha256:
+            if temporary.stat().st_size < size or (sha256 and checksum.hexdigest() != sha256):
                 raise OSError("it is cut off, or is not the expected file: its checksum differs")
     except OSError as error:  # the errors of requests are among these
         raise BenchError(f"{url} could not be downloaded: {_cause(error)}.\n{way_out or 'Try again.'}") from None
@@ -52,21 +53,3 @@ def _cause(error: OSError) -> str:
     if isinstance(error, requests.ConnectionError | requests.Timeout):
         return "the server could not be reached, or stopped answering"
     return error.strerror or str(error)
-
-
-class _Bar:
-    """The part of tqdm's interface that pooch calls."""
-
-    def __init__(self, progress: Progress, stage: str) -> None:
-        self.progress, self.stage = progress, stage
-        self.total = self.done = 0
-
-    def update(self, count: int) -> None:
-        self.done += count
-        self.progress(min(self.done, self.total or self.done), self.total or None, self.stage)
-
-    def reset(self) -> None:
-        self.done = 0
-
-    def close(self) -> None:
-        pass
