@@ -3,7 +3,8 @@
     python perf/cpu.py --e2e FOLDER --reviews FILE      every row: about half an hour on two cores
     python perf/cpu.py beam help                        only these
 
-Beside a peer: train-att, train-conc, greedy, beam, e2e, bleu, meteor, language-model, read
+Beside a peer: train-att, train-conc, greedy, beam, e2e, bleu, bleu-1, bleu-5, rouge, bertscore, faithfulness,
+               meteor, language-model, read
 Waits:         help, score, demo, nothing-to-do, tests, prepare
 Growth:        scoring-growth, training-growth
 
@@ -25,6 +26,11 @@ def rows(e2e: Path | None, reviews: Path | None, generated: Path) -> dict[str, R
         "beam": Row("generation.py", "--beam", 3, speed=3),
         "e2e": Row("scoring.py", "e2e", e2e, speed=20),
         "bleu": Row("scoring.py", "bleu", reviews, speed=8),
+        "bleu-1": Row("scoring_in_python.py", "bleu", reviews, "--systems", 1, speed=3),
+        "bleu-5": Row("scoring_in_python.py", "bleu", reviews, "--systems", 5, speed=10),
+        "rouge": Row("scoring_in_python.py", "rouge", reviews, speed=2),
+        "bertscore": Row("learned.py", "bertscore", e2e, "--items", 20, speed=3),
+        "faithfulness": Row("learned.py", "faithfulness", e2e, "--items", 20, speed=2),
         "meteor": Row("scoring.py", "meteor", reviews, speed=3),
         "language-model": Row("language_model.py", reviews, speed=1.5),
         "read": Row("prepare.py", "race", generated, speed=2, gigabytes=4),

@@ -6,7 +6,9 @@ from typing import Any
 
 HIDDEN = "HIDDEN"
 
-# Not every `…_key` or `…_token`: `sort_key` and `eos_token` decide a result, and a secret decides none.
+#: These may name something else, such as a field to sort by. They are hidden, but a change in them still counts.
+AMBIGUOUS_NAMES = ("key", "token", "pass", "auth")
+# Not every `…_key` or `…_token`, since readers need to see `sort_key` and `eos_token`.
 _NAME = re.compile(
     r"(.*_)?(api_?(key|token)|(access|secret|private|license|openai|anthropic|azure|wandb)_?key"
     r"|(access|auth|bearer|session|refresh|hf|hub|github)_?token"

@@ -11,7 +11,7 @@ from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from nlgbench.api.errors import BenchError, unknown
-from nlgbench.api.secrets import hidden, is_secret_name
+from nlgbench.api.secrets import AMBIGUOUS_NAMES, hidden, is_secret_name
 
 KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text", Path: "a path", NoneType: "none"}
 WORDS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
@@ -132,7 +132,8 @@ def describe_settings(kind: type | None) -> list[Setting]:
         )
         if setting.secret or (str in types and is_secret_name(each.name)) or hidden(setting.default) != setting.default:
             # A default may be a key too, taken from the environment. It stays in the plugin.
-            setting = replace(setting, secret=True, affects_result=False, default=None)
+            counts = setting.affects_result and not setting.secret and each.name.lower() in AMBIGUOUS_NAMES
+            setting = replace(setting, secret=True, affects_result=counts, default=None)
         settings.append(setting)
     return settings
 

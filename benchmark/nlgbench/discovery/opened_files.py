@@ -33,8 +33,7 @@ class Opened:
 
     def inputs(self, home: Path, ignored: Collection[Path] = ()) -> set[Path]:
         """What was only read, and belongs to no library, cache or operating system. `home` is the plugin's folder."""
-        paths = {_source_of(Path(path)) for path in self.read - self.written}
-        paths = {path for path in paths if _is_input(path, home) and not path.is_dir()}
+        paths = {found for path in self.read - self.written if (found := _input_at(path, home))}
         return {path for path in paths if not any(map(path.is_relative_to, [cache_folder().resolve(), *ignored]))}
 
 
@@ -113,11 +112,12 @@ def _add_audit_hook() -> None:
     sys.addaudithook(audit)
 
 
-def _source_of(path: Path) -> Path:
-    """Importing a module opens its compiled form."""
-    with suppress(ValueError):
-        return Path(source_from_cache(path)) if path.suffix == ".pyc" else path
-    return path
+@cache
+def _input_at(opened: str, home: Path) -> Path | None:
+    path = Path(opened)
+    with suppress(ValueError):  # importing a module opens its compiled form
+        path = Path(source_from_cache(path)) if path.suffix == ".pyc" else path
+    return path if _is_input(path, home) and not path.is_dir() else None
 
 
 def _is_input(path: Path, home: Path) -> bool:

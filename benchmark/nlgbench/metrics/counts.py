@@ -15,7 +15,8 @@ from nlgbench.api.data import Example
 from nlgbench.api.errors import Inapplicable
 from nlgbench.api.hashing import fingerprint
 from nlgbench.api.metric import Array, LikelihoodMetric, Likelihoods, Metric, TestSet
-from nlgbench.api.settings import build_settings
+from nlgbench.api.secrets import HIDDEN
+from nlgbench.api.settings import build_settings, describe_settings
 from nlgbench.api.system import HUMAN
 from nlgbench.api.task import Task
 from nlgbench.discovery.fingerprints import task_code
@@ -53,7 +54,10 @@ class SplitCounts:
     def build(self, kind: type[Metric], settings: Mapping[str, Any]) -> Metric | None:
         with self._trying(kind):
             if issubclass(kind, CostlyMetric):
-                return kind(self.test_set, build_settings(kind.settings, settings))
+                # Reading stored scores needs no secret, and the settings may refuse the word that stands for one.
+                optional = {each.name for each in describe_settings(kind.settings) if not each.required}
+                known = {name: value for name, value in settings.items() if value != HIDDEN or name not in optional}
+                return kind(self.test_set, build_settings(kind.settings, known))
             return kind(self.test_set)
         return None
 

@@ -1,7 +1,6 @@
 """`bench leaderboard`: measure what is asked for and not yet stored, and give the boards. No system is run."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -54,8 +53,8 @@ def leaderboard(
             add_to_boards(costly, each)
         for failure in failures:
             raise RunFailed(f"{failure.name} failed. What it has scored is kept.", space.shown / str(failure.log))
-    selection = Selection(names, [metric.kind.name for metric in asked], baseline, test_set, resamples)
-    return results.results(datasets, selection if selection != replace(results.whole, systems=[], metrics=[]) else None)
+    selection = Selection(tuple(names), tuple(metric.kind.name for metric in asked), baseline, test_set, resamples)
+    return results.results(datasets, selection)
 
 
 def write_pages(

@@ -142,9 +142,8 @@ def _runs(plan: Plan, task: Task, seeds: Iterable[int], request: Request, histor
     dataset, entry, declaration = plan.dataset, plan.entry, plan.choice.declaration
     assert entry.code
     deciding = {s.name: s.decoding for s in declaration.settings if s.affects_result}
-    training, decoding = (
-        {k: v for k, v in entry.settings.items() if deciding.get(k) is kind} for kind in (False, True)
-    )
+    values = entry.settings | {s.name: plan.choice.secrets.get(s.name) for s in declaration.settings if s.secret}
+    training, decoding = ({k: v for k, v in values.items() if deciding.get(k) is kind} for kind in (False, True))
     model_basis = (
         dataset.fingerprint,
         entry.plugin,

@@ -86,7 +86,7 @@ class Dataset(DatasetRecord):
 
         The further test sets add only their inputs, since a task may sort references into them by its training data.
         """
-        inputs = sorted((input.id, input.text, fingerprint(input.fields)) for input in self.inputs("test"))
+        inputs = sorted((input.id, input.text, fingerprint(dict(input.fields))) for input in self.inputs("test"))
         return {
             "dev": digest_of_examples(self.examples("dev")),
             "test": fingerprint(digest_of_examples(self.examples("test")), inputs),

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+import nlgbench
 from nlgbench.api.secrets import hidden_table
 
 KEY = "0pen-sesame"
@@ -48,3 +49,11 @@ def test_a_secret_reaches_the_plugin_and_nothing_that_is_printed_or_stored(lab, 
 )
 def test_the_usual_names_and_shapes_of_secrets_are_hidden_and_no_others(name, value, stored):
     assert hidden_table({name: value}) == {name: stored}
+
+
+def test_a_setting_that_is_only_called_key_is_hidden_but_still_decides_what_is_reused(lab):
+    path = lab.system("mine", generate="return [i.text.upper() + config.key for i in inputs]")
+    path.write_text(path.read_text().replace("workers: int", "key: str = ''\n    workers: int"))
+    for key, score in [(" !", 100), (KEY, 0)]:
+        nlgbench.run("mine", settings={"key": key})
+        assert (lab.score("mine"), lab.note("mine")) == (score, "key=HIDDEN")
