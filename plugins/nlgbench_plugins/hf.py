@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import torch
 
-from nlgbench import BenchError, Example, Input, Progress, System, Task, hookimpl, item_seed, setting
-from nlgbench_plugins.neural import Training, fit, with_default
+from nlgbench import BenchError, Example, Input, Progress, System, hookimpl, item_seed, setting
+from nlgbench_plugins.neural import Training, TrainingContext, fit, train_hook, with_default
 from nlgbench_plugins.neural.corpus import by_length
 from nlgbench_plugins.neural.hardware import memory_set_by
 from nlgbench_plugins.pretrained.answers import AnswerCache, key_of
@@ -65,27 +65,19 @@ def system() -> System:
     )
 
 
-@hookimpl
-def train(
-    train_set: Sequence[Example],
-    dev_set: Sequence[Example],
-    model_dir: Path,
-    checkpoint_dir: Path,
-    config: Settings,
-    task: Task,
-    device: str,
-    seed: int,
-    progress: Progress,
-) -> None:
+@train_hook
+def train(context: TrainingContext, model_dir: Path) -> None:
     require("transformers", "the system hf")
-    prompt = Prompt.build(config, BARE if config.finetune else instruction(task), train_set, seed)
+    config: Settings = context.config
+    train_set, seed, progress = context.train_set, context.seed, context.progress
+    prompt = Prompt.build(config, BARE if config.finetune else instruction(context.task), train_set, seed)
     prompt.save(model_dir)
     if not config.finetune:
         return
     from nlgbench_plugins.pretrained.finetuning import TrainableModel, corpus
     from nlgbench_plugins.pretrained.language_model import LanguageModel
 
-    pretrained = LanguageModel.load(config.model, config.revision, device, float32=not config.lora_rank)
+    pretrained = LanguageModel.load(config.model, config.revision, context.device, float32=not config.lora_rank)
     torch.manual_seed(seed)
     new_tokens = pretrained.add_missing_words(text for example in train_set for text in example.references)
     trained = pretrained.model
@@ -95,11 +87,12 @@ def train(
 
         alpha = config.lora_alpha or 2 * rank
         trained = add_adapters(pretrained, rank, alpha, config.lora_dropout, config.lora_modules, new_tokens)
-    pairs = [Example(example.input, (text,)) for example in dev_set for text in example.references]
+    pairs = [Example(example.input, (text,)) for example in context.dev_set for text in example.references]
     pairs.sort(key=lambda pair: item_seed(seed, pair.references[0]))
     dev = corpus(pretrained, prompt, pairs[: config.dev_texts], Progress())
     texts = corpus(pretrained, prompt, train_set, progress)
-    fit(TrainableModel(pretrained), texts, dev, config, checkpoint_dir=checkpoint_dir, seed=seed, progress=progress)
+    trainable = TrainableModel(pretrained)
+    fit(trainable, texts, dev, config, checkpoint_dir=context.checkpoint_dir, seed=seed, progress=progress)
     count = pretrained.model.num_parameters
     progress.note(parameters=count(), trained_parameters=count(only_trainable=True))
     # peft would store all of the embeddings for the sake of a few new rows.

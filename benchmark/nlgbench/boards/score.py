@@ -1,26 +1,38 @@
 """Scoring any outputs against any references, with no workspace."""
 
+from __future__ import annotations
+
 import gc
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from nlgbench.api.board import Board, Entrant
+from nlgbench.api.costly_metric import CostlyMetric
 from nlgbench.api.data import Input
 from nlgbench.api.errors import BenchError, Inapplicable, unknown
 from nlgbench.api.limits import check_outputs, check_references
 from nlgbench.api.metric import Case, Metric, TestSet
+from nlgbench.api.secrets import redacted
+from nlgbench.api.settings import build_settings, describe_settings
 from nlgbench.api.task import Task
 from nlgbench.boards.external import output_notes, read_system
+from nlgbench.boards.records import with_tallies
 from nlgbench.discovery.config import plugin_files
-from nlgbench.discovery.registry import load_metrics, load_task
-from nlgbench.files import UTF8
+from nlgbench.discovery.registry import describe, load_metrics, load_task
+from nlgbench.files import UTF8, cache_folder
 from nlgbench.formats.wording import counted
-from nlgbench.metrics.measure import build_metrics, measure, metric_names
+from nlgbench.metrics.asked import only_metrics
+from nlgbench.metrics.measure import build_metrics, measure, metric_names, named_metrics
 from nlgbench.statistics import Measured, compare
 from nlgbench.tables.texts.arguments import Outputs, References, check_texts, named_runs, reference_items
 from nlgbench.tables.texts.matching import Items
+
+if TYPE_CHECKING:
+    from nlgbench.metrics.text_scores import TextCounts
 
 
 class Official(Task):
@@ -40,6 +52,8 @@ def score(
     references: References,
     *,
     metrics: str | Sequence[str] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    device: str = "auto",
     task: str | None = None,
     baseline: str | None = None,
     plugins: Sequence[Path | str] = (),
@@ -59,6 +73,8 @@ def score(
             under one name are that system's seeds.
         references: a file, several files, or a list that holds each item's reference or list of references.
         metrics: their names. By default the five official ones, or the task's, and those that plugins add.
+        settings: those of costly metrics, as `METRIC.KEY`, over those in bench.toml.
+        device: where their models run.
         task: the task whose normalising, tokens, clusters and metrics to follow.
         baseline: the name or file of the system that `*` compares with.
         plugins: Python files with further metrics or tasks, beside those in bench.toml.
@@ -67,7 +83,7 @@ def score(
         key: the column that says which item a row is for; or `position`, to take the rows in their order.
         output_column: the column that holds the outputs.
         encoding: that of the files of outputs, as `refs_encoding` is that of the references.
-        quiet: do not say on standard error how each file was read.
+        quiet: do not say on standard error how each file was read, or how far a costly metric is.
     """
     code = plugin_files(plugins)
     rules = Official() if task is None else load_task(task, code)
@@ -102,16 +118,9 @@ def score(
     test_set = TestSet(
         inputs, normalised, rules.tokenised, case=case or rules.case, tokeniser=tokeniser or rules.tokeniser
     )
-    built, left_out = _metrics(metrics, rules, test_set, code)
-    runs = [list(map(rules.normalise, run)) for seeds in systems.values() for run in seeds]
-    measured = {metric.name: iter(measure(metric, runs)) for metric in built}
-    rows = [
-        Measured(
-            Entrant(name, seeds=tuple(range(1, len(seeds) + 1)) if len(seeds) > 1 else ()),
-            {metric: [next(counts) for _ in seeds] for metric, counts in measured.items()},
-        )
-        for name, seeds in systems.items()
-    ]
+    built, left_out = _metrics(metrics, settings or {}, rules, test_set, code)
+    scored = {name: [list(map(rules.normalise, run)) for run in seeds] for name, seeds in systems.items()}
+    rows = _rows(built, scored, device, quiet)
     clusters = _clusters(rules, inputs)
     board = compare(
         built,
@@ -159,33 +168,67 @@ def _listed_system(texts: list[str], name: str, items: Items) -> tuple[list[str]
 
 
 def _metrics(
-    asked: str | Sequence[str] | None, task: Task, test_set: TestSet, plugins: Sequence[Path]
+    names: str | Sequence[str] | None, settings: Mapping[str, Any], task: Task, test_set: TestSet, files: Sequence[Path]
 ) -> tuple[list[Metric], list[str]]:
     """The metrics, and why any that the language rules out is left out."""
-    available = load_metrics(plugins)
-    if asked is None:
-        built, left_out = [], []
-        for name in metric_names(task, available):
-            try:
-                built += build_metrics([name], available, test_set, asked=True)
-            except Inapplicable as reason:
-                if getattr(available[name], "english_only", False):
-                    left_out.append(str(reason))
-        return built, left_out
-    typed = " ".join([asked] if isinstance(asked, str) else asked).replace(",", " ").split()
-    if not typed:
-        raise BenchError("no metric is named. Name some, such as bleu,nist, or leave the option out.")
-    names = [name if name in available else _nearest_spelling(name, available) for name in typed]
-    return build_metrics(names, available, test_set, asked=True), []
+    available = load_metrics(files)
+    chosen = metric_names(task, available) if names is None else named_metrics(names, available)
+    built: list[Metric] = []
+    left_out = []
+    for asked in only_metrics(chosen, settings, available):
+        try:
+            if issubclass(asked.kind, CostlyMetric):
+                public, secrets = asked.settings({})
+                built.append(asked.kind(test_set, build_settings(asked.kind.settings, public | secrets)))
+            else:
+                asked.settings({})  # refuses any
+                built += build_metrics([asked.kind.name], available, test_set, asked=True)
+        except Inapplicable as reason:
+            if names is not None:
+                raise
+            if getattr(asked.kind, "english_only", False):
+                left_out.append(str(reason))
+    return built, left_out
 
 
-def _nearest_spelling(typed: str, names: Iterable[str]) -> str:
-    """`ROUGE-1`, `rougeLsum` and `chrF++` name metrics too."""
+def _rows(metrics: list[Metric], systems: dict[str, list[list[str]]], device: str, quiet: bool) -> list[Measured]:
+    """Each system's counts for each of its seeds, with a note of what costly metrics tallied."""
+    owners = [name for name, seeds in systems.items() for _ in seeds]
+    runs = [run for seeds in systems.values() for run in seeds]
+    measured, tallies = {}, {name: Counter[str]() for name in systems}
+    for metric in metrics:
+        if isinstance(metric, CostlyMetric):
+            results = _measure_costly(metric, runs, device, quiet)
+            for name, result in zip(owners, results, strict=True):
+                tallies[name].update({f"{what} ({metric.name})": count for what, count in result.tallies.items()})
+            measured[metric.name] = iter([result.counts for result in results])
+        else:
+            measured[metric.name] = iter(measure(metric, runs))
+    rows = []
+    for name, seeds in systems.items():
+        numbers = tuple(range(1, len(seeds) + 1)) if len(seeds) > 1 else ()
+        entrant = Entrant(name, seeds=numbers, note=with_tallies("", tallies[name]))
+        rows.append(Measured(entrant, {metric: [next(counts) for _ in seeds] for metric, counts in measured.items()}))
+    return rows
 
-    def letters(name: str) -> str:
-        return name.lower().replace("+", "p").replace("-", "").replace("_", "")
 
-    return next((name for name in names if letters(name) == letters(typed)), typed)
+def _measure_costly(metric: CostlyMetric, runs: list[list[str]], device: str, quiet: bool) -> list[TextCounts]:
+    """In this process. Scores are stored in the cache folder, so that the same command goes on where it stopped."""
+    from nlgbench.formats.display import Display
+    from nlgbench.metrics.text_scores import count_unscored, measure_texts
+    from nlgbench.parallel.machine import choose_device
+
+    store, display = cache_folder() / "text-scores.sqlite", Display(quiet)
+    if unscored := count_unscored(metric, runs, store):
+        display.say(metric.announcement(unscored))
+        device = choose_device(device, 0) if metric.uses_device else "cpu"
+    try:
+        with display.bar("scoring") as progress:
+            return measure_texts(metric, runs, store, device=device, progress=progress)
+    except Exception as error:
+        secrets = [getattr(metric.config, each.name) for each in describe_settings(metric.settings) if each.secret]
+        cause = redacted(describe(error), secrets)
+        raise BenchError(f"the metric {metric.name} failed, and what it has scored is kept: {cause}") from error
 
 
 def _clusters(task: Task, inputs: Sequence[Input]) -> list[str] | None:

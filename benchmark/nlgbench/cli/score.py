@@ -7,6 +7,7 @@ import typer
 
 import nlgbench
 from nlgbench.cli.flags import FormatFlag, KeyFlag, OutputColumnFlag, PluginFlag
+from nlgbench.cli.options import DeviceFlag, settings_from
 from nlgbench.files import UTF8
 
 
@@ -22,6 +23,10 @@ def score(
     metrics: Annotated[
         list[str] | None, typer.Option(help="Such as bleu,nist. By default the five official ones, or the task's.")
     ] = None,
+    set: Annotated[
+        list[str] | None, typer.Option(metavar="METRIC.KEY=VALUE", help="A learned metric's setting. Repeatable.")
+    ] = None,
+    device: DeviceFlag = "auto",
     task: Annotated[str | None, typer.Option(help="Follow this task's normalising, clusters and metrics.")] = None,
     baseline: Annotated[str | None, typer.Option(help="The system, by name or file, that * compares with.")] = None,
     format: FormatFlag = "table",
@@ -49,6 +54,8 @@ def score(
         _systems(outputs),
         refs,
         metrics=metrics,
+        settings=settings_from(set),
+        device=device,
         task=task,
         baseline=baseline,
         plugins=plugin or (),

@@ -24,7 +24,7 @@ _TABLE = """CREATE TABLE IF NOT EXISTS scores (
 
 
 @dataclass(frozen=True)
-class Measured:
+class TextCounts:
     """One system's counts (items, 2), and how many of its items each tally holds."""
 
     counts: Array
@@ -38,7 +38,7 @@ def measure_texts(
     *,
     device: str = "cpu",
     progress: Progress | None = None,
-) -> list[Measured]:
+) -> list[TextCounts]:
     """Measure each system's normalised outputs, scoring only the texts that the file `store` lacks."""
     segments, keys = metric.segments(systems)
     with _opened(store, metric) as stored:
@@ -49,16 +49,21 @@ def measure_texts(
             scores.update(batch)
     each_system = [[scores[key] for key in own_keys] for own_keys in keys]
     return [
-        Measured(mean_counts(own), dict(Counter(tally for score in own for tally in score.tallies)))
+        TextCounts(mean_counts(own), dict(Counter(tally for score in own for tally in score.tallies)))
         for own in each_system
     ]
 
 
 def count_unscored(metric: CostlyMetric, systems: Sequence[Sequence[str]], store: Path) -> int:
     """How many texts `measure_texts` would score. At 0 it loads no model and asks no server."""
+    return len(unscored(metric, systems, store))
+
+
+def unscored(metric: CostlyMetric, systems: Sequence[Sequence[str]], store: Path) -> set[str]:
+    """A name for each of those texts, which is the same in every test set that shares the text's score."""
     segments, _ = metric.segments(systems)
     with _opened(store, metric) as stored:
-        return len(segments) - len(stored.read(segments))
+        return {stored.version + key for key in segments.keys() - stored.read(segments).keys()}
 
 
 @dataclass(frozen=True)

@@ -4,15 +4,16 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from nlgbench.api.errors import BenchError, RunFailed, unknown
+from nlgbench.api.errors import RunFailed, unknown
 from nlgbench.api.results import Results
 from nlgbench.api.system import HUMAN
 from nlgbench.boards.results import WorkspaceResults
 from nlgbench.boards.rows import Selection
 from nlgbench.discovery.config import plugin_files
 from nlgbench.formats.display import Display
+from nlgbench.metrics.asked import only_metrics
 from nlgbench.runs.bench import Where
-from nlgbench.runs.measure import add_to_boards, asked_metrics, measure_costly
+from nlgbench.runs.measure import add_to_boards, measure_costly
 from nlgbench.workspace.folder import Workspace
 from nlgbench.workspace.histories import shown_entries
 
@@ -35,9 +36,7 @@ def leaderboard(
     where = Where(**options)
     space, files = Workspace(where.workspace), [str(file) for file in plugin_files(where.plugins)]
     results, datasets = WorkspaceResults(space, files, Display(where.quiet), resamples), space.some(dataset)
-    asked, others = asked_metrics(metrics, settings or {}, results.metrics)
-    for key in others:
-        raise BenchError(f"{key} is no setting of a metric that --metrics names. Write it as METRIC.KEY.")
+    asked = only_metrics(metrics, settings or {}, results.metrics)
     if test_set and not (datasets := [each for each in datasets if test_set in each.scored_splits]):
         raise unknown("board on", test_set, {split for each in space.some(dataset) for split in each.scored_splits})
     names = [systems] if isinstance(systems, str) else list(systems)

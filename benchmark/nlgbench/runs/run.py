@@ -15,8 +15,9 @@ from nlgbench.api.settings import check_range
 from nlgbench.api.system import checked_name
 from nlgbench.discovery.catalogue import Choice
 from nlgbench.discovery.validation import verify
+from nlgbench.metrics.asked import AskedMetric, asked_metrics
 from nlgbench.runs.bench import Bench, Progression, Where
-from nlgbench.runs.measure import AskedMetric, add_to_boards, asked_metrics, measure_costly
+from nlgbench.runs.measure import add_to_boards, measure_costly
 from nlgbench.runs.plan import Plan, Request, plan
 from nlgbench.workspace.clean import replacement
 from nlgbench.workspace.dataset import Dataset
@@ -69,7 +70,7 @@ def run(
     datasets = bench.datasets(dataset, choices, [choice for choice in choices if choice.name in names])
     for each in datasets:
         for metric in asked:
-            metric.settings(each)
+            metric.settings(each.added_metrics())
     if items:
         return _try_items(bench, datasets, choices, request, asked, items)
 

@@ -15,8 +15,9 @@ from nlgbench.api.settings import check_range, shown
 from nlgbench.boards.rows import Selection
 from nlgbench.discovery.catalogue import Choice
 from nlgbench.discovery.validation import verify
+from nlgbench.metrics.asked import asked_metrics
 from nlgbench.runs.bench import Bench, Progression, Where
-from nlgbench.runs.measure import add_to_boards, asked_metrics, measure_costly
+from nlgbench.runs.measure import add_to_boards, measure_costly
 from nlgbench.runs.plan import Plan, Request, plan
 from nlgbench.runs.run import Outcome, need_dev
 from nlgbench.runs.search_space import SearchSpace

@@ -37,6 +37,7 @@ class Settings(EncoderSettings):
     idf: bool = setting(False, "Weigh each token by how rare it is among the test set's references.")
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         # Filled in here, so that the signature states the layer.
         object.__setattr__(self, "layer", self.layer or LAYERS.get(PurePath(self.model).name))
         if self.layer is None:

@@ -1,6 +1,7 @@
 """The settings of a metric whose model runs on this machine."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from nlgbench import setting
@@ -16,3 +17,8 @@ class EncoderSettings:
     batch_tokens: int | None = setting(
         None, "Tokens encoded at once. Default: 1,024 on a CPU, and 16,384 elsewhere.", affects_result=False, above=0
     )
+
+    def __post_init__(self) -> None:
+        # Spelt as a path, a folder is told from a Hub model in the signature, and a change in its files is noticed.
+        if "/" not in self.model and Path(self.model).is_dir():
+            object.__setattr__(self, "model", f"./{self.model}")

@@ -1,5 +1,6 @@
 import math
 import random
+import shutil
 import subprocess
 import sys
 
@@ -7,7 +8,7 @@ import pytest
 import torch
 
 from nlgbench import BenchError, Input, TestSet
-from nlgbench.metrics.text_scores import measure_texts
+from nlgbench.metrics.text_scores import count_unscored, measure_texts
 from nlgbench_plugins.learned.bertscore import BertScore, Settings
 
 transformers = pytest.importorskip("transformers")
@@ -76,6 +77,14 @@ def test_the_signature_states_the_layer_and_with_idf_the_references():
     assert "layer:17" in bertscore([["a"]]).signature
     assert bertscore([["a"]]).signature == bertscore([["b"]], layer=17, batch_tokens=9).signature
     assert bertscore([["a"]], idf=True).signature != bertscore([["b"]], idf=True).signature
+
+
+def test_a_model_that_changes_in_its_folder_scores_again(tiny, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    folder, store = shutil.copytree(tiny / "bert", tmp_path / "mine"), tmp_path / "store" / "scores"
+    measure_texts(metric := bertscore([["a"]], model="mine", layer=1), [["b"]], store)
+    (folder / "model.safetensors").write_bytes(b"trained again")
+    assert count_unscored(metric, [["b"]], store) == 1
 
 
 def test_a_layer_is_never_guessed(tiny):
