@@ -20,7 +20,6 @@ from nlgbench.api.secrets import redacted
 from nlgbench.api.settings import build_settings, describe_settings
 from nlgbench.api.task import Task
 from nlgbench.boards.external import output_notes, read_system
-from nlgbench.boards.records import with_tallies
 from nlgbench.discovery.config import plugin_files
 from nlgbench.discovery.registry import describe, load_metrics, load_task
 from nlgbench.files import UTF8, cache_folder
@@ -207,7 +206,8 @@ def _rows(metrics: list[Metric], systems: dict[str, list[list[str]]], device: st
     rows = []
     for name, seeds in systems.items():
         numbers = tuple(range(1, len(seeds) + 1)) if len(seeds) > 1 else ()
-        entrant = Entrant(name, seeds=numbers, note=with_tallies("", tallies[name]))
+        note = "; ".join(f"{what}: {count:,}" for what, count in tallies[name].items())
+        entrant = Entrant(name, seeds=numbers, note=note)
         rows.append(Measured(entrant, {metric: [next(counts) for _ in seeds] for metric, counts in measured.items()}))
     return rows
 

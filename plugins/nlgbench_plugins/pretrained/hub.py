@@ -22,6 +22,8 @@ class Checkpoint:
     def __init__(self, name: str, revision: str) -> None:
         transformers.logging.disable_progress_bar()
         folder = Path(name).expanduser()
+        if name.startswith((".", "/", "~")) and not folder.is_dir():
+            raise ValueError("there is no such folder.")
         self.source, self.revision = (str(folder), revision) if folder.is_dir() else (name, _commit(name, revision))
         self._options = {"revision": self.revision, "trust_remote_code": False}
         self.config = transformers.AutoConfig.from_pretrained(self.source, **self._options)

@@ -310,6 +310,11 @@ def test_a_model_that_is_unsafe_or_incomplete_is_refused(folders, tmp_path, faul
         LanguageModel.load(str(folder), "main", "cpu")
 
 
+def test_a_folder_that_is_not_there_is_not_looked_for_on_the_hub(tmp_path):
+    with pytest.raises(BenchError, match="no such folder"):
+        LanguageModel.load(str(tmp_path / "absent"), "main", "cpu")
+
+
 def test_without_its_extra_it_says_what_to_install(hook, monkeypatch):
     monkeypatch.setitem(sys.modules, "transformers", None)
     with pytest.raises(BenchError, match=r'pip install "\.\[hf\]"'):
