@@ -40,7 +40,12 @@ def entrant_of(entry: Entry, dataset: Dataset, group: str) -> Entrant:
 
 
 def with_tallies(note: str, tallies: Counter[str]) -> str:
-    return "; ".join(filter(None, [note, *(f"{what}: {count:,}" for what, count in tallies.items())]))
+    return "; ".join(
+        filter(
+            None,
+            [note.removesuffix(".") if tallies else note, *(f"{what}: {count:,}" for what, count in tallies.items())],
+        )
+    )
 
 
 def run_records(entry: Entry, dataset: Dataset) -> list[RunRecord]:

@@ -7,6 +7,8 @@ from itertools import count
 from math import inf
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from nlgbench.api.hashing import fingerprint
 from nlgbench.api.settings import check_range, shown
 from nlgbench.api.task import Task
@@ -16,6 +18,7 @@ from nlgbench.discovery.opened_files import changed_files
 from nlgbench.runs.job import SystemJob
 from nlgbench.workspace.dataset import Dataset
 from nlgbench.workspace.entries import Entry, History, Run
+from nlgbench.workspace.histories import load_history, load_sweeps
 from nlgbench.workspace.staleness import changes
 from nlgbench.workspace.stored import StepRecord
 from nlgbench.workspace.tuning import tuning_note
@@ -158,7 +161,10 @@ def _runs(plan: Plan, task: Task, seeds: Iterable[int], request: Request, histor
     bases = {"": generating, "swap": (generating, swap_code), "likelihood": (entry.code.log_probabilities, swap_code)}
     home, in_use = home_of(declaration.source), plan.earlier.stored_keys if plan.earlier else set()
     # Workspaces of format 1 made their keys otherwise, so theirs are found through the entries that hold them.
-    unchanged = [run for old in history.entries if not any(changes(old, entry, dataset)) for run in old.runs]
+    sweeps = [row for sweep in load_sweeps(dataset) if sweep.system == plan.choice.name for row in sweep.rows]
+    olds = [old for each in (history, load_history(dataset, plan.choice.name), *sweeps) for old in each.entries]
+    same_training = _runs_alike(olds, replace(entry, settings=training), dataset)
+    same_decoding = _runs_alike(olds, replace(entry, settings=training | decoding), dataset) * (not entry.samples)
 
     def key_for(recipe: str, folder: str, record_of: Callable[[str], StepRecord | None], known: Iterable[str]) -> str:
         """The key of a stored result that still holds; or else a free one, so that none is overwritten."""
@@ -172,21 +178,25 @@ def _runs(plan: Plan, task: Task, seeds: Iterable[int], request: Request, histor
 
     runs = []
     for seed in seeds:
-        earlier = [run for run in unchanged if run.seed == seed]
-        model = key_for(
-            fingerprint(model_basis, seed), "models", dataset.model_record, (r.model or "" for r in earlier)
-        )
+        earlier = (run.model or "" for run in same_training if run.seed == seed)
+        model = key_for(fingerprint(model_basis, seed), "models", dataset.model_record, earlier)
         outputs = {
             group: key_for(
                 fingerprint(model, decoding, group, bases[group.partition("-")[2]]),
                 "outputs",
                 dataset.outputs_record,
-                (run.outputs.get(group, "") for run in earlier if run.model == model),
+                (run.outputs.get(group, "") for run in same_decoding if run.model == model),
             )
             for group in GROUPS
         }
         runs.append(Run(seed, model, outputs))
     return runs
+
+
+def _runs_alike(olds: Iterable[Entry], entry: Entry, dataset: Dataset) -> list[Run]:
+    """The runs of those that differ from the entry only in samples, or in settings that it leaves out."""
+    alike = (old for old in olds if not any(changes(replace(old, samples=entry.samples), entry, dataset)))
+    return [run for old in alike if old.plugin == entry.plugin for run in old.runs]
 
 
 def _holds(record: StepRecord, home: Path, device: str) -> bool:

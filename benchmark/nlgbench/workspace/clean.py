@@ -147,8 +147,13 @@ def _unused(dataset: Dataset, kept: dict[str, list[Entry]], leaving: Sequence[st
             yield sweep_path(dataset, sweep.system, sweep.key), f"the sweep of {sweep.system}"
         else:
             entries += [entry for history in sweep.rows for entry in history.entries]
-    # A job on Slurm outlives the command that submitted it.
-    queued = {key for path in dataset.workspace.glob("slurm/[!.]*.keys") for key in read_json(path)}
+    queued = set[str]()
+    for path in dataset.workspace.glob("slurm/[!.]*.keys"):  # a job outlives the command that submitted it
+        keys, ended = set(read_json(path)), path.with_suffix(".json").exists()
+        if ended and keys <= {key for entry in entries for key in entry.stored_keys}:
+            yield path, "the note of a Slurm job that has ended"
+        else:
+            queued |= keys
     used = {dataset.fingerprint, *queued, *(key for entry in entries for key in entry.stored_keys)}
     yield from ((path, "the record of a replaced dataset") for path in dataset.folder.glob("replaced.json"))
     kinds = {

@@ -34,6 +34,8 @@ class Workspace:
             raise BenchError(
                 f"{self.shown} has format {format}, and this nlgbench reads up to {FORMAT}. Upgrade nlgbench."
             )
+        if self.exists and self.writable and self._marker() != _Marker(FORMAT):
+            self._upgrade()  # now, so that no command plans its work from records that are about to change
 
     @property
     def exists(self) -> bool:
