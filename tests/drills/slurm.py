@@ -1,22 +1,30 @@
-"""Run the demo through a real one-node Slurm, with one job requeued and one killed, and compare with a local run.
+"""Put runs and a costly metric through a real one-node Slurm, and compare their scores with a local run's.
 
     python tests/drills/slurm.py [SYSTEM…]
 
-It needs root, and Debian's slurm-wlm and munge. The daemons listen on loopback, and write in a scratch folder.
+One job is requeued and one is killed, `bench clean` runs meanwhile, and a secret must reach the node. Any named
+systems then run on the demos too. It needs root, and Debian's slurm-wlm and munge. The daemons listen on loopback,
+and write in a scratch folder.
 """
 
 import json
 import os
-import signal
+import shutil
 import socket
 import subprocess
 import sys
 import time
 from contextlib import ExitStack, contextmanager
+from hashlib import sha256
 from pathlib import Path
+from secrets import token_hex
 from tempfile import TemporaryDirectory
 
 BENCH = [sys.executable, "-m", "nlgbench"]
+KEY = token_hex(12)
+GATED = ["run", "gated", "--dataset", "demo-e2e", "--seeds", "2", "--set", f"api_key={KEY}"]
+LETTERS = ["leaderboard", "--metrics", "letters", "--set", f"letters.api_key={KEY}"]
+ON_SLURM = ["--on", "slurm", "--workspace", "cluster"]
 CONFIGURATION = """
 ClusterName=test
 SlurmctldHost={host}(127.0.0.1)
@@ -44,7 +52,7 @@ def output(*command):
 
 
 def until(condition, what):
-    deadline = time.monotonic() + 900
+    deadline = time.monotonic() + 300
     while not (result := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(0.1)
@@ -69,6 +77,7 @@ def cluster(folder):
             running.callback(process.terminate)
             until((munge / "sock").exists, "munge")
         until(lambda: "idle" in output("sinfo", "--noheader"), "the node")
+        running.callback(until, lambda: not output("squeue", "--noheader"), "the jobs to end")
         running.callback(output, "scancel", "--user", "root")
         yield
 
@@ -78,53 +87,103 @@ def scores(workspace):
     return {(board["dataset"], board["test_set"]): (board["systems"], board["pairs"]) for board in boards}
 
 
+def bench(*words, status=0):
+    done = subprocess.run([*BENCH, *words], capture_output=True, text=True)
+    assert done.returncode == status, done.stderr
+    return done.stderr
+
+
+def submit(*words):
+    """Start a command, and give it with the numbers of the jobs that it has submitted."""
+    command = subprocess.Popen(
+        [*BENCH, *words, *ON_SLURM], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+    )
+    said = ""
+    while "Run it again to collect" not in said:
+        said += (line := command.stderr.readline())
+        assert line, said
+    return command, [line.split()[-1] for line in said.splitlines() if "as Slurm job" in line]
+
+
+def configure(cpus, more=""):
+    slurm = f'partition = "main"\ncpus = {cpus}\ntime = 60\nfolder = "submitit"\n{more}'
+    Path("bench.toml").write_text(f'plugins = ["gated.py"]\ncontrols = []\n[slurm]\n{slurm}')
+
+
+def log(name):
+    path = Path("cluster/datasets/demo-e2e/logs", f"{name}.log")
+    return path.read_text() if path.exists() else ""
+
+
+def leave_and_clean():
+    first, jobs = submit(*GATED)
+    first.kill()
+    first.wait()
+    until(lambda: "beginning" in log("gated-1") and "beginning" in log("gated-2"), "both jobs to train")
+    assert "another command is using" in bench("clean", "--workspace", "cluster", status=2)
+    output("scontrol", "requeuehold", ",".join(jobs))
+    until(lambda: output("squeue", "--noheader", "--format", "%T").split() == ["PENDING"] * 2, "both jobs to wait")
+    bench("clean", "--workspace", "cluster")
+    assert len(list(Path("cluster").rglob("checkpoint/begun"))) == 2, "a queued job's checkpoint was deleted"
+    print("The command was left. `bench clean` refused while its jobs ran, and spared their files while they waited.")
+    return jobs
+
+
+def start_now(job):
+    """A requeued job would wait for two minutes."""
+    until(lambda: "PENDING" in output("squeue", "--noheader", "--format", "%T", "--jobs", job), "a job to be requeued")
+    time.sleep(3)  # the node refuses a job in the second in which it revoked that job's credential
+    output("scontrol", "release", job)
+    output("scontrol", "update", f"JobId={job}", "StartTime=now")
+
+
+def requeue_and_kill(requeued, killed):
+    second, again = submit(*GATED)
+    assert not again, "a job was submitted twice"
+    start_now(requeued)
+    start_now(killed)
+    until(lambda: "resuming" in log("gated-1") and "resuming" in log("gated-2"), "both jobs to resume")
+    output("scancel", "--signal=USR2", requeued)
+    output("scancel", "--signal=KILL", killed)
+    start_now(requeued)
+    until(lambda: log("gated-1").count("resuming") == 2, "the pre-empted job to resume")
+    Path("open-1").touch()
+    messages = second.communicate()[1]
+    assert second.returncode == 1 and messages.count(" failed: ") == 1 and "gated-2.log" in messages, messages
+    Path("open-2").touch()
+    assert bench(*GATED, *ON_SLURM).count("as Slurm job") == 1
+    print("Run again, it submitted no job twice. A pre-empted job resumed; a killed one failed, and then resumed.")
+
+
+def measure():
+    configure(cpus=2, more='sbatch = { export = "PATH,SLURM_CONF" }')
+    assert "api_key did not reach the node" in bench(*LETTERS, *ON_SLURM, status=1)
+    configure(cpus=2)
+    assert bench(*LETTERS, *ON_SLURM).count("as Slurm job") == 1
+    assert "with 2 CPUs per task" in log("metric.letters")
+    assert "as Slurm job" not in bench(*LETTERS, *ON_SLURM)
+    print("A costly metric ran once, as a job with its two CPUs.")
+    ours = [path for folder in ("cluster", "submitit") for path in Path(folder).rglob("*") if path.is_file()]
+    assert "the key is HIDDEN" in log("gated-1") and not [path for path in ours if KEY.encode() in path.read_bytes()]
+    print(f"The key reached the nodes, and is in none of the {len(ours)} files of the workspace and submitit.")
+
+
 def main(systems):
     # One thread everywhere, since the number of threads changes rounding.
-    os.environ |= {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    run = [*BENCH, "run", *(systems or ["--all"])]
-    on_slurm = [*run, "--on", "slurm", "--workspace", "cluster"]
-    with TemporaryDirectory() as scratch, cluster(folder := Path(scratch)):
-        os.chdir(folder)
-        Path("bench.toml").write_text(f'[slurm]\npartition = "main"\ncpus = 1\ntime = 60\nfolder = "{folder}/submitit"')
-
-        first = subprocess.Popen(on_slurm, stderr=subprocess.PIPE, text=True)
-        logs = {}
-        for line in first.stderr:
-            if "as Slurm job" in line:
-                name, _, dataset = line.partition(":")[0].split()
-                logs[line.split()[-1]] = Path("cluster/datasets", dataset, "logs", f"{name}-1.log")
-            if "Run it again to collect" in line:
-                break
-        first.send_signal(signal.SIGKILL)
-        first.wait()
-        second = subprocess.Popen(on_slurm, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
-        for line in second.stderr:
-            assert "as Slurm job" not in line, f"submitted twice: {line}"
-            if "Run it again to collect" in line:
-                break
-        print(f"{len(logs)} jobs submitted; the command was left and run again, and submitted none twice.")
-
-        def training(besides=None):
-            """A job that is past its first epoch and not past its second."""
-            early = (
-                job for job, log in logs.items() if log.exists() and log.read_text().count("loss: epoch") in (1, 2)
-            )
-            return next((job for job in early if job != besides), None)
-
-        requeued = until(training, "a job to pre-empt")
-        output("scancel", "--signal=USR2", requeued)
-        killed = until(lambda: training(besides=requeued), "a job to kill")
-        output("scancel", "--signal=KILL", killed)
-        messages = second.communicate()[1]
-        assert second.returncode == 1 and messages.count(" failed: ") == 1 and str(logs[killed]) in messages, messages
-        assert logs[requeued].read_text().count("--- ") == 2, "the pre-empted job did not start again"
-        print(f"Requeued and finished: {logs[requeued].stem}. Killed and reported: {logs[killed].stem}.")
-
-        third = subprocess.run(on_slurm, capture_output=True, text=True)
-        assert third.returncode == 0 and third.stderr.count("as Slurm job") == 1, third.stderr
-        subprocess.run([*run, "--jobs", "2", "--workspace", "local"], capture_output=True, check=True)
-        assert scores("cluster") and scores("cluster") == scores("local")
-        print(f"After a second try, all {len(scores('local'))} boards equal the local run's.")
+    os.environ |= {"OMP_NUM_THREADS": "1", "KEY_HASH": sha256(KEY.encode()).hexdigest()}
+    with TemporaryDirectory() as scratch, cluster(Path(scratch)):
+        shutil.copy(Path(__file__).with_name("gated.py"), scratch)
+        os.chdir(scratch)
+        configure(cpus=1)
+        requeue_and_kill(*leave_and_clean())
+        measure()
+        for words in (GATED, LETTERS):
+            bench(*words, "--workspace", "local")
+        for place in (ON_SLURM, ["--workspace", "local"]) if systems else ():
+            bench("run", *systems, *place)
+        local = scores("local")
+        assert local and scores("cluster") == local
+        print(f"All {len(local)} boards equal the local run's.")
 
 
 if __name__ == "__main__":
