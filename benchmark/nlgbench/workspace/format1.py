@@ -52,6 +52,11 @@ def upgrade(dataset: Dataset) -> None:
             write_json(path, record)
     for path, record in models.items():
         with suppress(*_DAMAGED):
+            if (
+                record["system"] in ("nearest", "random")
+                and (file := path.with_name("files") / "reviews.json").exists()
+            ):
+                file.rename(file.with_name("texts.json"))  # these controls now serve any task
             device = record.get("device", _device(record))
             write_json(path, {**record, "settings": hidden_table(record["settings"]), "device": device})
     for path, record in rows.items():

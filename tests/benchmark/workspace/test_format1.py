@@ -88,6 +88,16 @@ def test_a_model_writes_what_it_wrote(old):
     )
 
 
+def test_a_control_finds_the_reviews_that_it_stored(old):
+    [run] = json.loads(Path("runs/datasets/towns/rows/wordy.json").read_text())["runs"]
+    model = Path("runs/datasets/towns/models", run["model"])
+    (model / "files" / "reviews.json").write_text('["a fine book"]')
+    edit(model / "record.json", system="random")
+    edit("runs/datasets/towns/rows/wordy.json", plugin="random", settings={}, variant=None)
+    Path("bench.toml").write_text('plugins = ["weather.py"]')
+    assert nlgbench.generate("wordy", dataset="towns", text="Leeds wet") == "a fine book"
+
+
 def test_the_ratings_are_all_there(old):
     exported = old.bench("human", "export", "--ratings", "--dataset", "towns").stdout.splitlines()
     before, after = (
