@@ -4,30 +4,34 @@
     python perf/survey.py WORKSPACE DATASET metrics --items 1000
 
 Training times are those that the runs recorded. Generating and each metric are timed on --items training inputs, which
-are repeated under new ids where there are too few. A Python call is timed after one that loads its libraries.
+are repeated under new ids where there are too few. A Python call is timed after one that loads its libraries. The
+learned metrics are timed by learned.py.
 """
 
 import argparse
 import shutil
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import partial
 from itertools import count, cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import msgspec
 from timing import Contender, hardware, race, run
 
 import nlgbench
-from nlgbench import Example, Inapplicable, Progress, TestSet
-from nlgbench.discovery.registry import load_metrics, load_task
-from nlgbench.metrics.measure import measure
-from nlgbench.runs.bench import Bench
+from nlgbench import CostlyMetric, Example, Inapplicable, Progress, TestSet
+from nlgbench.discovery.catalogue import Choice
+from nlgbench.discovery.registry import load_metrics, load_tasks
+from nlgbench.metrics.measure import measure, metric_names
+from nlgbench.runs.bench import Bench, Where
 from nlgbench.runs.generate import texts_for
+from nlgbench.runs.plan import Plan
 from nlgbench.workspace.dataset import Dataset
-from nlgbench.workspace.entries import load_rows
 from nlgbench.workspace.folder import Workspace
+from nlgbench.workspace.histories import shown_entries
 from nlgbench_leaderboard import publish
 
 BENCH = Path(sys.executable).with_name("bench")
@@ -41,7 +45,8 @@ def seconds(work: Contender) -> float:
 
 def many(dataset: Dataset, items: int) -> list[Example]:
     """Examples with one text more than they need as references, to stand in for an output."""
-    full = [example for example in dataset.examples("train") if len(example.references) > REFERENCES]
+    train = dataset.examples("train")
+    full = [example for example in train if len(example.references) > REFERENCES] or train
     made = []
     for number, example in enumerate(islice(cycle(full), items)):
         texts = islice(cycle(example.references), start := number // len(full), start + REFERENCES + 1)
@@ -50,24 +55,33 @@ def many(dataset: Dataset, items: int) -> list[Example]:
 
 
 def systems(dataset: Dataset, items: int) -> Waits:
-    inputs, bench = [example.input for example in many(dataset, items)], Bench([], workspace=dataset.workspace)
-    for row in load_rows(dataset).values():
-        if row.plugin == row.name:
-            if (record := dataset.model_record(row.runs[0].model))["trained"]:
-                yield record["seconds"], f"Train `{row.name}` ({record['hardware']})"
-            work = partial(texts_for, dataset, bench.job(dataset, row, row.runs[0], {}), {"many": inputs}, Progress())
-            yield seconds(work), f"Generate {items:,} texts with `{row.name}`"
+    inputs = [example.input for example in many(dataset, items)]
+    rows = [row for row in shown_entries(dataset) if row.plugin == row.name]
+    bench = Bench([row.name for row in rows], Where(workspace=dataset.workspace))
+    for row in rows:
+        if (record := dataset.model_record(row.runs[0].model)).trained:
+            yield record.seconds, f"Train `{row.name}` ({record.hardware})"
+        declaration = bench.catalogue.working(row.name)
+        settings = {key: value for key, value in row.settings.items() if declaration.setting_called(key)}
+        entry = msgspec.structs.replace(row, settings=settings, code=None)  # the code may have changed since
+        job = bench.job(Plan(dataset, Choice(row.name, declaration), entry, None, (), samples=1), row.runs[0], {})
+        work = partial(texts_for, job, {"many": inputs}, Progress())
+        yield seconds(work), f"Generate {items:,} texts with `{row.name}`"
 
 
 def metrics(dataset: Dataset, items: int) -> Waits:
-    examples, task = many(dataset, items), load_task(dataset.task)
+    examples, task = many(dataset, items), dataset.task_among(load_tasks())
 
     def score(metric: type[nlgbench.Metric], some: list[Example]) -> None:
         inputs, references = [each.input for each in some], [each.references[1:] for each in some]
-        built = metric(TestSet(inputs, references, task.tokenised, dataset.version / "files"))
+        files = dataset.version / "files"
+        built = metric(TestSet(inputs, references, task.tokenised, files, task.case, task.tokeniser))
         measure(built, [[each.references[0] for each in some]])
 
+    on_boards = metric_names(task, load_metrics())
     for name, metric in load_metrics().items():
+        if issubclass(metric, CostlyMetric) or name not in on_boards:
+            continue
         try:
             score(metric, examples[:20])
         except Inapplicable:
@@ -77,8 +91,9 @@ def metrics(dataset: Dataset, items: int) -> Waits:
 
 def commands(dataset: Dataset, items: int) -> Waits:
     folder, name, tested = dataset.workspace.parent, dataset.name, dataset.inputs("test")
-    system = next(row.name for row in load_rows(dataset).values() if row.source and row.role == "system")
-    own = {"mr": tested[0].text} if dataset.task == "e2e" else {"description": tested[0].fields["description"]}
+    system = next(row.name for row in shown_entries(dataset) if row.source and row.role == "system")
+    option = fields(dataset.task_among(load_tasks()).input_options)[0].name
+    own = {option: tested[0].fields["description"] if option == "description" else tested[0].text}
     flags, numbers = [word for key, value in own.items() for word in (f"--{key}", value)], count()
 
     def new_outputs() -> Path:
