@@ -15,7 +15,7 @@ _NAME = re.compile(
     r"|secret|pass|password|passphrase|passwd|pw|pwd|credentials?|auth|authorization)|token|key",
     re.IGNORECASE,
 )
-_KEY = re.compile(r"(?<![\w-])(sk-|hf_|ghp_|github_pat_|gsk_|xox.-|AKIA|AIza)(?=[\w-]*[A-Z\d])[\w-]{16,}")
+_KEY = re.compile(r"(?<![\w-])(sk-|hf_|ghp_|github_pat_|gsk_|xox.-|AKIA|AIza)(?=[\w-]*[A-Za-z\d]{16})[\w-]+")
 _IN_ADDRESS = re.compile(r"(?<=://)[^\s/]+(?=@)|(?:(?<=key=)|(?<=token=)|(?<=sig=))[^\s&]{8,}", re.IGNORECASE)
 
 
@@ -48,6 +48,8 @@ def hidden_table(table: Mapping[str, Any], secret: Iterable[str] = ()) -> dict[s
 
 def redacted(text: str, secrets: Iterable[Any]) -> str:
     """What a plugin wrote, without these values."""
-    for secret in sorted((str(secret) for secret in secrets if secret), key=len, reverse=True):
+    whole = [str(secret) for secret in secrets if secret]
+    parts = [match[0] for secret in whole for pattern in (_IN_ADDRESS, _KEY) for match in pattern.finditer(secret)]
+    for secret in sorted([*whole, *parts, *(part.partition(":")[2] or part for part in parts)], key=len, reverse=True):
         text = text.replace(secret, HIDDEN)
     return text

@@ -68,13 +68,13 @@ class Setting:
     decoding: bool = False
     affects_result: bool = True
     secret: bool = False
-    bounds: Mapping[str, float] = field(default_factory=dict)
+    bounds: Mapping[str, int | float] = field(default_factory=dict)
 
     def parse(self, value: Any) -> Any:
         """The setting's value, from text on the command line or from a value in bench.toml or Python."""
         parsed = self._converted(value)
         check_range(self.name, parsed, **self.bounds)
-        return parsed
+        return plain(parsed)
 
     def _converted(self, value: Any) -> Any:
         with suppress(ValueError):
@@ -175,7 +175,7 @@ def plain(value: Any) -> Any:
     """A value as JSON holds it."""
     if isinstance(value, list | tuple):
         return [plain(part) for part in value]
-    return str(value) if isinstance(value, PurePath) else value
+    return str(value) if isinstance(value, PurePath) or value in (math.inf, -math.inf) else value
 
 
 def shown(value: Any) -> str:
@@ -204,4 +204,6 @@ def _typed(value: Any, hint: Any) -> Any:
     if isinstance(value, list):
         sequence = next(member for member in members if get_origin(member) in (tuple, list))
         return get_origin(sequence)(_typed(part, get_args(sequence)[0]) for part in value)
+    if value in ("inf", "-inf") and float in members:
+        return float(value)
     return Path(value) if isinstance(value, str) and Path in members and str not in members else value

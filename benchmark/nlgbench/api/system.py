@@ -43,6 +43,8 @@ def checked_name(name: str) -> str:
     """A row's name is any short line of text that cannot be taken for an option."""
     if not (isinstance(name, str) and name.isprintable() and re.fullmatch(r"[^\s-](.{0,98}\S)?", name)):
         raise BenchError(f"{name!r} cannot be a system's name. Use 1 to 100 characters, with no - or space first.")
+    if name.endswith(" (trial)"):
+        raise BenchError(f'"{name}" ends as the name of a trial does. Choose another.')
     if name == HUMAN:
         raise BenchError(f'"{HUMAN}" is the name of a control that every board has. Choose another.')
     return name

@@ -63,7 +63,7 @@ class BoardBuilder:
         self.names = list(dict.fromkeys([*metric_names(self.task, available), *self.added])) if self.task else []
         own = (self.task.primary, *self.task.metrics) if self.task else ()
         self.passive = {n for n in available if not (asked or n in own or is_built_in(available[n]))}
-        self.versions = MetricVersions(dataset, writable)
+        self.versions = MetricVersions(dataset.folder, writable)
         self.counts = cache(lambda split: SplitCounts(dataset, dataset.task_among(tasks), split, self.versions))
         #: For each metric that raised an error, what it was.
         self.failures: dict[str, Absent] = {}
@@ -178,6 +178,8 @@ class BoardBuilder:
 
     def _compare(self, split: str, rows: Mapping[str, RowCounts], selection: Selection) -> Board:
         test_data, counts = self.test_data(split), self.counts(split)
+        if selection.metrics and rows and not self.failures and not any(row.scorers for row in rows.values()):
+            raise BenchError(f"no row of {self.dataset.name} has {', '.join(selection.metrics)} on {split}.")
         if not any(row.scorers for row in rows.values()):  # a board that only names failures still has its column
             metrics = self.metrics(split)[:1]
             clusters = [counts.task.cluster(example.input) for example in counts.examples]

@@ -83,6 +83,8 @@ def submit(
                 earlier = history.standing(target)
                 if earlier and earlier.runs_with(target, other := "dev" if split == "test" else "test"):
                     entry.runs[0].outputs[other] = earlier.runs[0].outputs[other]
+                    entry.pretrained |= earlier.pretrained
+                    entry.notes = list(dict.fromkeys([*earlier.notes * (other == "test"), *entry.notes]))
                     entry.command = earlier.command if other == "test" else entry.command
                 history.add(entry, target)
                 if message := replacement(earlier, history, target):

@@ -140,6 +140,7 @@ def clean(
     rows: Annotated[list[str] | None, typer.Argument(metavar="SYSTEM…", help="Take these off the boards too.")] = None,
     dataset: DatasetFlag = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list what would go.")] = False,
+    plugin: PluginFlag = None,
     workspace: WorkspaceFlag = DEFAULT_WORKSPACE,
 ) -> None:
     """Delete replaced rows and old versions of datasets.
@@ -148,7 +149,7 @@ def clean(
     """
     freed = nlgbench.clean(rows or (), dataset=dataset, workspace=workspace, dry_run=dry_run)
     if rows and not dry_run:
-        nlgbench.write_pages(workspace)
+        nlgbench.write_pages(workspace, dataset=dataset, plugins=plugin or ())
     print(f"{'Would free' if dry_run else 'Freed'} {freed / 1e6:,.1f} MB.")
 
 

@@ -17,7 +17,7 @@ from nlgbench.files import flush, write_json, write_whole
 from nlgbench.formats.display import Display
 from nlgbench.formats.wording import listing
 from nlgbench.workspace.dataset import Dataset, DatasetRecord, example_record, json_line
-from nlgbench.workspace.folder import Workspace
+from nlgbench.workspace.folder import Workspace, command_for
 from nlgbench.workspace.histories import load_histories
 from nlgbench.workspace.locks import locked
 
@@ -85,7 +85,7 @@ def _announce_replacing(earlier: Dataset, new: Dataset, may_replace: bool, displ
     rows = f"Its test data differs, so {listing(lost)} left the boards." if lost else "Its rows stay." * bool(shown)
     display.say(
         f"This replaces the earlier {earlier.name}, which can be brought back until `bench clean`: "
-        f"bench restore --dataset {earlier.name}\n{rows}".strip()
+        f"{command_for(earlier, 'restore')}\n{rows}".strip()
     )
 
 

@@ -30,10 +30,14 @@ class Opened:
 
     read: set[str] = field(default_factory=set)
     written: set[str] = field(default_factory=set)
+    listed: set[str] = field(default_factory=set)
 
     def inputs(self, home: Path, ignored: Collection[Path] = ()) -> set[Path]:
         """What was only read, and belongs to no library, cache or operating system. `home` is the plugin's folder."""
         paths = {found for path in self.read - self.written if (found := _input_at(path, home))}
+        # A listing, as of a folder of examples, goes by `FOLDER/*`. The plugin's own folder holds too much else.
+        folders = {Path(folder) for folder in self.listed} - {Path(path).parent for path in self.written}
+        paths |= {folder / "*" for folder in folders if home in folder.parents and _is_input(folder, home)}
         return {path for path in paths if not any(map(path.is_relative_to, [cache_folder().resolve(), *ignored]))}
 
 
@@ -61,6 +65,8 @@ def changed_files(digests: Mapping[str, str | None], home: Path) -> list[str]:
 
 def digest_of(path: Path) -> str | None:
     try:
+        if path.name == "*":
+            return fingerprint(sorted(each.name for each in path.parent.glob("[!.]*") if each.name != "__pycache__"))
         if path.is_dir() or path.stat().st_size > _LARGEST_READ:
             return stamp(path)
         if not path.is_file():  # reading a pipe would wait for ever
@@ -105,6 +111,10 @@ def _add_audit_hook() -> None:
                 path, writing = os.path.realpath(os.fsdecode(arguments[0])), arguments[2] & (os.O_WRONLY | os.O_RDWR)
                 for opened in _watching:
                     (opened.written if writing else opened.read).add(path)
+        elif event in ("os.listdir", "os.scandir") and _watching and isinstance(arguments[0], str | Path):
+            if "importlib" not in sys._getframe(1).f_code.co_filename:
+                for opened in _watching:
+                    opened.listed.add(os.path.realpath(arguments[0]))
         elif event == "os.rename":
             for opened in _watching:
                 opened.written.add(os.path.realpath(os.fsdecode(arguments[1])))

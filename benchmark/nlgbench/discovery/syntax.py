@@ -15,6 +15,11 @@ from nlgbench.files import DamagedFile, cache_folder, read_json, write_json
 
 #: Any other decorator may register what it decorates, which then runs without being named.
 _INERT_DECORATORS = {"dataclass", "cache", "lru_cache"}
+#: Any other decorator may take the docstring for a prompt.
+_PLAIN_DECORATORS = _INERT_DECORATORS | {
+    *("hookimpl", "property", "cached_property", "staticmethod", "classmethod", "contextmanager"),
+    *("compiled", "njit", "no_grad", "inference_mode"),
+}
 
 
 class Syntax(NamedTuple):
@@ -52,6 +57,8 @@ def _drop_prose(tree: ast.Module, keep_docstrings: bool) -> None:
     """Classes keep their docstrings, since some libraries take one for a prompt."""
     for node in ast.walk(tree):
         match node:
+            case ast.FunctionDef() if not _decorators(node) <= _PLAIN_DECORATORS:
+                pass
             case ast.Module() | ast.FunctionDef() if not keep_docstrings and ast.get_docstring(node) is not None:
                 del node.body[0]
             case ast.Call(func=ast.Name(id="System")):
@@ -118,9 +125,12 @@ def _defined(statement: ast.stmt) -> set[str]:
 def _is_inert(statement: ast.stmt) -> bool:
     """Whether it only gives something a name, and so matters only to code that uses the name."""
     if isinstance(statement, ast.FunctionDef | ast.ClassDef):
-        names = (ast.unparse(decorator).partition("(")[0].rpartition(".")[2] for decorator in statement.decorator_list)
-        return set(names) <= _INERT_DECORATORS
+        return _decorators(statement) <= _INERT_DECORATORS
     return not any(isinstance(node, ast.Call) for node in ast.walk(statement))
+
+
+def _decorators(definition: ast.FunctionDef | ast.ClassDef) -> set[str]:
+    return {ast.unparse(each).partition("(")[0].rpartition(".")[2] for each in definition.decorator_list}
 
 
 def _imports(tree: ast.Module, package: str) -> Iterator[str]:

@@ -10,15 +10,15 @@ from nlgbench.discovery.fingerprints import code_of_class, home_of, modules_of
 from nlgbench.discovery.opened_files import OWN_PACKAGES, Opened, digests_of, watching
 from nlgbench.discovery.sources import opened_on_import, source_of
 from nlgbench.files import write_json
-from nlgbench.workspace.dataset import Dataset, file_name
+from nlgbench.workspace.dataset import file_name
 from nlgbench.workspace.stored import read_record
 
 
 class MetricVersions:
-    """Which files a metric reads is learnt as it measures, and remembered with the dataset."""
+    """Which files a metric reads is learnt as it measures, and remembered in `folder`."""
 
-    def __init__(self, dataset: Dataset, writable: bool) -> None:
-        self.dataset, self.writable = dataset, writable
+    def __init__(self, folder: Path, writable: bool) -> None:
+        self.folder, self.writable = folder, writable
         self._files: dict[type[Metric], set[Path]] = {}
         self._versions: dict[type[Metric], str] = {}
 
@@ -50,11 +50,11 @@ class MetricVersions:
 
     def _inputs(self, kind: type[Metric], opened: Opened) -> set[Path]:
         source = source_of(kind)
-        paths = opened.inputs(home_of(source), [self.dataset.folder.parent])
+        paths = opened.inputs(home_of(source), [self.folder])
         return paths and paths - {path.resolve() for _, path, _ in modules_of(source)}
 
     def _memo(self, kind: type[Metric]) -> Path:
-        return self.dataset.folder / "metric-files" / f"{file_name(kind.name)}.json"
+        return self.folder / "metric-files" / f"{file_name(kind.name)}.json"
 
 
 def is_built_in(kind: type[Metric]) -> bool:

@@ -73,7 +73,7 @@ def score_texts(job: MetricJob, dataset: Dataset, slot: int, send: Send) -> None
 def _work(job: MetricJob, dataset: Dataset) -> Iterator[tuple[CostlyMetric, list[list[str]]]]:
     task, kind = dataset.task_among(load_tasks(job.files)), load_metrics(job.files)[job.name]
     for split, keys in job.outputs.items():
-        counts = SplitCounts(dataset, task, split, MetricVersions(dataset, writable=False))
+        counts = SplitCounts(dataset, task, split, MetricVersions(dataset.folder, writable=False))
         metric = counts.build(kind, job.settings | job.secrets)
         if not isinstance(metric, CostlyMetric):
             error = counts.errors[job.name]

@@ -41,12 +41,15 @@ class Request:
     swap: bool = False
     likelihoods: bool = True
     force: bool = False
+    #: For a trial on only so many items.
+    items: int | None = None
     device: str = "auto"
 
     def __post_init__(self) -> None:
         check_range("--seeds", self.seeds, above=0)
         check_range("--samples", self.samples, above=0, at_most=100)
         check_range("--limit", self.limit, above=0)
+        check_range("--items", self.items, above=0)
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,8 @@ class Plan:
 def plan(choice: Choice, dataset: Dataset, task: Task, request: Request, history: History, name: str = "") -> Plan:
     declaration, earlier = choice.declaration, history.standing(dataset)
     limit = request.limit if choice.asked and "train" in declaration.hooks else None
+    if limit and limit >= sum(len(example.references) for example in dataset.examples("train")):
+        limit = None
     seeds, samples = request.seeds, request.samples if choice.asked else None
     if earlier and (not request.dev_only, True, limit or inf) >= earlier.completeness(dataset)[:3]:
         seeds = seeds or max(run.seed for run in earlier.runs_with(dataset, "test") or earlier.runs)
@@ -157,14 +162,16 @@ def _runs(plan: Plan, task: Task, seeds: Iterable[int], request: Request, histor
         entry.limit,
     )
     swap_code = task_code(task, "swap", "exchange", "cluster", "_partners")
-    generating = entry.code.generate, plan.samples
+    generating = entry.code.generate, plan.samples, *filter(None, [request.items])
     bases = {"": generating, "swap": (generating, swap_code), "likelihood": (entry.code.log_probabilities, swap_code)}
     home, in_use = home_of(declaration.source), plan.earlier.stored_keys if plan.earlier else set()
     # Workspaces of format 1 made their keys otherwise, so theirs are found through the entries that hold them.
     sweeps = [row for sweep in load_sweeps(dataset) if sweep.system == plan.choice.name for row in sweep.rows]
     olds = [old for each in (history, load_history(dataset, plan.choice.name), *sweeps) for old in each.entries]
     same_training = _runs_alike(olds, replace(entry, settings=training), dataset)
-    same_decoding = _runs_alike(olds, replace(entry, settings=training | decoding), dataset) * (not entry.samples)
+    same_decoding = _runs_alike(olds, replace(entry, settings=training | decoding), dataset) * (
+        not (entry.samples or request.items)
+    )
 
     def key_for(recipe: str, folder: str, record_of: Callable[[str], StepRecord | None], known: Iterable[str]) -> str:
         """The key of a stored result that still holds; or else a free one, so that none is overwritten."""

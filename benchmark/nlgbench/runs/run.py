@@ -1,6 +1,5 @@
 """`bench run`: from a request to rows, and then to boards."""
 
-import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,9 +8,7 @@ import msgspec
 
 from nlgbench.api.board import FEWEST_CLUSTERS, LEVEL, Absent, Board
 from nlgbench.api.errors import BenchError
-from nlgbench.api.hashing import fingerprint
 from nlgbench.api.results import Results
-from nlgbench.api.settings import check_range
 from nlgbench.api.system import checked_name
 from nlgbench.discovery.catalogue import Choice
 from nlgbench.discovery.validation import verify
@@ -21,7 +18,7 @@ from nlgbench.runs.measure import add_to_boards, measure_costly
 from nlgbench.runs.plan import Plan, Request, plan
 from nlgbench.workspace.clean import replacement
 from nlgbench.workspace.dataset import Dataset
-from nlgbench.workspace.entries import Run
+from nlgbench.workspace.folder import command_for
 from nlgbench.workspace.histories import changing, load_histories, load_history, shown_entries
 
 
@@ -58,8 +55,7 @@ def run(
         raise BenchError("name the systems to run, or give --all. See them with: bench list")
     if (name or where.debug) and (all or len(names) > 1):
         raise BenchError(f"{'--as' if name else '--debug'} is for one system at a time.")
-    check_range("--items", items, above=0)
-    request = Request(seeds, samples, limit, dev_only, swap, force=force, device=where.device)
+    request = Request(seeds, samples, limit, dev_only, swap, force=force, items=items, device=where.device)
     bench = Bench(None if all else names, where)
     asked, settings = asked_metrics(metrics, settings or {}, bench.results.metrics)
     every = list(dict.fromkeys([*names, *(bench.catalogue.everything() if all else ())]))
@@ -107,7 +103,7 @@ def _plans(
         if standing and not standing.source:
             raise BenchError(
                 f"{dataset.name} has submitted outputs called {history.name}. Run this under another name with --as, "
-                f"or take them off with: bench clean {shlex.quote(history.name)} --dataset {dataset.name}"
+                f"or take them off with: {command_for(dataset, 'clean', history.name)}"
             )
         yield plan(choice, dataset, dataset.task_among(bench.tasks), request, history, own)
 
@@ -149,8 +145,7 @@ def _try_items(
         inputs = [example.input for example in dataset.examples(split)]
         plans = []
         for each in _plans(bench, whole, choices, replace(request, seeds=request.seeds or 1), None):
-            runs = [Run(r.seed, r.model, {split: fingerprint(r.outputs[split], items)}) for r in each.entry.runs]
-            entry = msgspec.structs.replace(each.entry, name=f"{each.entry.name} (trial)", runs=runs)
+            entry = msgspec.structs.replace(each.entry, name=f"{each.entry.name} (trial)")
             plans.append(replace(each, entry=entry, groups=[split]))
         with bench.space.in_use():
             states = [state for state in bench.execute(plans, inputs={split: inputs}) if not state.waiting]

@@ -14,8 +14,12 @@ from nlgbench.api.metric import LikelihoodMetric
 from nlgbench.api.settings import check_range, shown
 from nlgbench.boards.rows import Selection
 from nlgbench.discovery.catalogue import Choice
+from nlgbench.discovery.fingerprints import home_of
+from nlgbench.discovery.opened_files import changed_files
 from nlgbench.discovery.validation import verify
+from nlgbench.files import to_json
 from nlgbench.metrics.asked import asked_metrics
+from nlgbench.metrics.versions import MetricVersions
 from nlgbench.runs.bench import Bench, Progression, Where
 from nlgbench.runs.measure import add_to_boards, measure_costly
 from nlgbench.runs.plan import Plan, Request, plan
@@ -24,6 +28,7 @@ from nlgbench.runs.search_space import SearchSpace
 from nlgbench.workspace.dataset import Dataset
 from nlgbench.workspace.entries import History, SweepEntries
 from nlgbench.workspace.histories import save_sweep
+from nlgbench.workspace.staleness import files_read
 from nlgbench.workspace.tuning import Trial, add_trials, load_trials
 
 
@@ -79,15 +84,19 @@ def tune(
         raise BenchError(f"{system} has no `log_probabilities` hook, so it has no {kind.name} to be tuned by.")
     samples = 1 if by_likelihood or issubclass(kind, CostlyMetric) else samples
     request = Request(seeds, samples, limit, dev_only=True, likelihoods=by_likelihood, device=where.device)
-    basis = _plan(bench, chosen, first, "", request)
+    entry = _plan(bench, chosen, first, "", request).entry
     rest = {key: value for key, value in first.settings.items() if key not in search.names}
-    code = basis.entry.code and [basis.entry.code.train, basis.entry.code.generate, basis.entry.code.log_probabilities]
-    key = fingerprint(chosen.fingerprint, code, rest, search.names, seeds, samples, limit, kind.name)
+    measuring = kind.name, [each.settings(chosen.added_metrics())[0] for each in asked], chosen.choices
+    basis = chosen.fingerprint, to_json(entry.code).decode(), rest, search.names, seeds, samples, entry.limit, measuring
+
+    def key() -> str:
+        """The metric's version is known only once it has measured."""
+        return fingerprint(basis, MetricVersions(chosen.folder, writable=False).of(kind))
 
     plugin, sign = first.declaration.name, -1 if kind.direction == "lower" else 1
-    done = [
-        t for t in load_trials(chosen, plugin) if t.search == key and t.score is not None and search.holds(t.values)
-    ]
+    home, same = home_of(first.declaration.source), key()
+    done = [trial for trial in load_trials(chosen, plugin) if trial.search == same and trial.score is not None]
+    done = [trial for trial in done if search.holds(trial.values) and not changed_files(trial.files, home)]
     resumed, failures = len(done), []
     with bench.space.in_use():
         while batch := search.next_batch(done, trials, sign, at_once=where.jobs):
@@ -100,7 +109,8 @@ def tune(
                     asked, chosen, ["dev"], [state.entry], where, bench.catalogue.files, False
                 )
                 add_to_boards([each for each in asked if each.costly], chosen)
-                done.append(_scored(bench, state, Trial(key, by_label[state.entry.name], None), kind.name))
+                score, margin = _score(bench, state, kind.name)
+                done.append(Trial(key(), by_label[state.entry.name], score, margin, files_read(state.entry, chosen)))
                 add_trials(chosen, plugin, done[-1:])
 
     done.sort(key=lambda trial: (trial.score is None, -sign * (trial.score or 0)))
@@ -176,13 +186,12 @@ def _failures(state: Progression) -> list[Absent]:
     return [Absent(state.entry.name, "failed", state.failure.reason, state.failure.log)] if state.failure else []
 
 
-def _scored(bench: Bench, state: Progression, trial: Trial, metric: str) -> Trial:
-    if not state.failure:
-        selection = Selection([state.entry.name], [metric])
-        board = bench.results.builder(state.plan.dataset).board("dev", [state.entry], selection)
-        if cell := board.systems.get(state.entry.name, {}).get(metric):
-            trial.score, trial.margin = cell.score, cell.margin
-    return trial
+def _score(bench: Bench, state: Progression, metric: str) -> tuple[float | None, float | None]:
+    builder, name = bench.results.builder(state.plan.dataset), state.entry.name
+    if state.failure or not builder.rows("dev", [state.entry], [metric], with_human=False)[name].scorers:
+        return None, None
+    board = builder.board("dev", [state.entry], Selection([name], [metric]))
+    return board.systems[name][metric].score, board.systems[name][metric].margin
 
 
 def _toml(system: str, choice: Choice, searched: Sequence[str]) -> str:
@@ -195,4 +204,10 @@ def _toml(system: str, choice: Choice, searched: Sequence[str]) -> str:
         for k, v in table.items()
         if k not in choice.secrets
     ]
-    return "\n".join([f"[systems.{json.dumps(system, ensure_ascii=False)}]", *lines])
+    return "\n".join(
+        [
+            f"[systems.{json.dumps(system, ensure_ascii=False)}]",
+            *lines,
+            *(f"# {key} = (your own)" for key in choice.secrets),
+        ]
+    )

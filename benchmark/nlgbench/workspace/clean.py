@@ -1,6 +1,5 @@
 """`bench clean` and `bench restore`. Nothing else in nlgbench deletes a result."""
 
-import shlex
 import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -10,7 +9,7 @@ from nlgbench.files import read_json, write_whole
 from nlgbench.formats.display import Display
 from nlgbench.workspace.dataset import Dataset
 from nlgbench.workspace.entries import Entry, History, same_runs
-from nlgbench.workspace.folder import Workspace
+from nlgbench.workspace.folder import Workspace, command_for
 from nlgbench.workspace.histories import changing, load_histories, load_sweeps, sweep_path
 
 
@@ -86,12 +85,12 @@ def replacement(earlier: Entry | None, history: History, dataset: Dataset) -> st
     place = f"{history.name} on {dataset.name}"
     if history.trial(dataset):
         return f'{place} keeps its row. This run is less complete, and is shown beside it as "{history.name} (trial)".'
-    if (standing := history.standing(dataset)) and not same_runs(standing.runs, earlier.runs, dataset):
-        return (
-            f"{place} replaces {described(earlier)}, which can be brought back until `bench clean`:\n"
-            f"  bench restore {shlex.quote(history.name)} --dataset {dataset.name}"
-        )
-    return ""
+    if not (standing := history.standing(dataset)) or same_runs(standing.runs, earlier.runs, dataset):
+        return ""
+    if earlier.completeness(dataset) < standing.completeness(dataset):
+        return f"{place} replaces {described(earlier)}, which was less complete."
+    command = command_for(dataset, "restore", history.name)
+    return f"{place} replaces {described(earlier)}, which can be brought back until `bench clean`:\n  {command}"
 
 
 def described(entry: Entry) -> str:

@@ -122,7 +122,9 @@ class Dataset(DatasetRecord):
     def sample(self, split: str, items: int) -> "Dataset":
         """This dataset with only so many items in one split, drawn by their ids."""
         drawn = sorted(self.examples(split), key=lambda example: item_seed(0, example.input.id))[:items]
-        return replace(self, _loaded={split: drawn})
+        sampled = replace(self, _loaded={split: drawn})
+        vars(sampled)["test_data"] = self.test_data  # the same rows stand on it
+        return sampled
 
     def check_files(self) -> None:
         for name, size in self.file_sizes.items():

@@ -67,10 +67,15 @@ class Entry(msgspec.Struct, kw_only=True):
             return []
         return [run for run in self.runs if group in run.outputs and dataset.outputs_record(run.outputs[group])]
 
-    def completeness(self, dataset: Dataset) -> tuple[bool, bool, float, bool]:
+    def completeness(self, dataset: Dataset) -> tuple[bool, bool, float, float]:
         """An entry displaces only one that is no more complete."""
         tested = bool(self.runs_with(dataset, "test"))
-        return tested, tested or bool(self.runs_with(dataset, "dev")), self.limit or inf, not self.partial
+        return (
+            tested,
+            tested or bool(self.runs_with(dataset, "dev")),
+            self.limit or inf,
+            len(self.runs) if self.partial else inf,
+        )
 
     def located(self, dataset: Dataset) -> "Entry":
         """With its plugin file where that is now."""

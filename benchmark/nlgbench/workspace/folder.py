@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -117,3 +118,9 @@ class Workspace:
             for dataset in self.datasets():
                 format1.upgrade(dataset)
             write_json(self.root / "workspace.json", _Marker(FORMAT))
+
+
+def command_for(dataset: Dataset, *words: str) -> str:
+    """A `bench` command on this dataset, for the user to type."""
+    elsewhere = ["--workspace", str(dataset.workspace)] * (dataset.workspace != Path("runs").resolve())
+    return shlex.join(["bench", *words, "--dataset", dataset.name, *elsewhere])

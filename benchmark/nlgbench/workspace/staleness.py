@@ -9,7 +9,7 @@ from nlgbench.api.settings import shown
 from nlgbench.api.task import Task
 from nlgbench.discovery.config import Config
 from nlgbench.discovery.fingerprints import code_seen_by_system, home_of, system_code
-from nlgbench.discovery.opened_files import changed_files
+from nlgbench.discovery.opened_files import FileDigests, changed_files
 from nlgbench.workspace.dataset import Dataset
 from nlgbench.workspace.entries import Entry
 
@@ -50,10 +50,12 @@ def changes_since(entry: Entry, dataset: Dataset, task: Task | None, config: Con
     return found
 
 
-def _changed_files(entry: Entry, dataset: Dataset) -> list[str]:
-    if not entry.source:
-        return []
+def files_read(entry: Entry, dataset: Dataset) -> FileDigests:
     records = [dataset.model_record(run.model or "") for run in entry.runs]
     outputs = [dataset.outputs_record(run.outputs.get(group, "")) for run in entry.runs for group in ("dev", "test")]
-    read = {path: digest for record in (*records, *outputs) if record for path, digest in record.files.items()}
-    return [shown(path) for path in changed_files(read, home_of(entry.source))] if read else []
+    return {path: digest for record in (*records, *outputs) if record for path, digest in record.files.items()}
+
+
+def _changed_files(entry: Entry, dataset: Dataset) -> list[str]:
+    read = files_read(entry, dataset)
+    return [shown(path) for path in changed_files(read, home_of(entry.source))] if read and entry.source else []

@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from nlgbench.discovery.opened_files import FileDigests
 from nlgbench.files import write_json
 from nlgbench.workspace.dataset import Dataset, file_name
 from nlgbench.workspace.entries import Entry
@@ -19,6 +20,8 @@ class Trial(msgspec.Struct):
     #: None where it failed, or the metric is undefined.
     score: float | None
     margin: float | None = None
+    #: What the system read.
+    files: FileDigests = {}
 
 
 def load_trials(dataset: Dataset, plugin: str) -> list[Trial]:

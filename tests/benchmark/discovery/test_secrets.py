@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import nlgbench
-from nlgbench.api.secrets import hidden_table
+from nlgbench.api.secrets import hidden_table, redacted
 
 KEY = "0pen-sesame"
 SETTINGS = """api_key: str = ""
@@ -44,7 +44,7 @@ def test_a_secret_reaches_the_plugin_and_nothing_that_is_printed_or_stored(lab, 
         ("anything", "sk-proj-A1b2C3d4E5f6G7h8I9", "HIDDEN"),
         ("url", "https://me:hunter2@example.org/v1?key=0123456789", "https://HIDDEN@example.org/v1?key=HIDDEN"),
         *((name, value, value) for name, value in [("key_dim", 128), ("eos_token", "</s>"), ("sort_key", "id")]),
-        *((name, value, value) for name, value in [("revision", "5a1f" * 10), ("model", "hf_small_model_for_tests")]),
+        *((name, value, value) for name, value in [("revision", "5a1f" * 10), ("model", "hf_Llama-3-8B-instruct-v2")]),
     ],
 )
 def test_the_usual_names_and_shapes_of_secrets_are_hidden_and_no_others(name, value, stored):
@@ -57,3 +57,7 @@ def test_a_setting_that_is_only_called_key_is_hidden_but_still_decides_what_is_r
     for key, score in [(" !", 100), (KEY, 0)]:
         nlgbench.run("mine", settings={"key": key})
         assert (lab.score("mine"), lab.note("mine")) == (score, "key=HIDDEN")
+
+
+def test_the_password_in_an_address_is_hidden_where_it_is_quoted_alone():
+    assert redacted("401 for me:pw12345, pw12345", ["https://me:pw12345@example.org"]) == "401 for HIDDEN, HIDDEN"

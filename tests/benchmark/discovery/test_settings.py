@@ -1,3 +1,4 @@
+import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -7,6 +8,7 @@ import pytest
 from nlgbench import BenchError
 from nlgbench.api.settings import build_settings, describe_settings
 from nlgbench.discovery.config import load_config
+from nlgbench.files import to_json
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class Config:
 
 def parsed(key, value):
     setting = next(setting for setting in describe_settings(Config) if setting.name == key)
-    return getattr(build_settings(Config, {key: setting.parse(value)}), key)
+    return getattr(build_settings(Config, json.loads(to_json({key: setting.parse(value)}))), key)
 
 
 @pytest.mark.parametrize(
@@ -33,6 +35,7 @@ def parsed(key, value):
         ("steps", "9007199254740993", 9007199254740993),
         ("rate", "1", 1.0),
         ("rate", 2, 2.0),
+        ("rate", "inf", float("inf")),
         ("tied", "False", False),
         ("tied", True, True),
         ("name", "007", "007"),

@@ -1,5 +1,6 @@
 """Nothing finished is lost, not even by a `bench clean` afterwards."""
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -62,7 +63,10 @@ def test_the_seeds_that_finish_make_a_row_and_the_others_join_it_later(lab):
     fail(2)
     nlgbench.run("mine", seeds=3)
     assert lab.board().entrants[0].seeds == (1, 3) and lab.board().absent[0].status == "failed"
-    Path("fail/2").rmdir()
+    fail(3)
+    nlgbench.run("mine", settings={"suffix": "?"})
+    assert lab.board().entrants[0].seeds == (1, 3), "one seed of three must not displace two"
+    shutil.rmtree("fail")
     lab.calls()
     nlgbench.run("mine")
     assert lab.board().entrants[0].seeds == (1, 2, 3) and "mine train" not in lab.calls()
@@ -115,6 +119,13 @@ def test_other_outputs_replace_submitted_ones_only_under_a_name_that_is_given(la
     assert lab.score("predictions") == 0
     nlgbench.restore("predictions")
     assert lab.score("predictions") == 100
+
+
+def test_outputs_for_dev_join_those_for_test_and_keep_their_warning(lab):
+    Path("theirs.txt").write_text("other\n" * 12)
+    nlgbench.submit("theirs.txt", pretrained=True)
+    nlgbench.submit("theirs.txt", split="dev")
+    assert lab.board().entrants[0].pretrained and lab.score("theirs", "dev") == 0
 
 
 def test_other_test_data_replaces_a_dataset_only_under_a_name_that_is_given(empty_lab, capsys):

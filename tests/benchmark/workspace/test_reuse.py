@@ -254,3 +254,56 @@ def test_a_plugin_may_extend_the_path_and_spawn_processes(lab):
     Path("lib/far.py").write_text("MARK = '?!'\n")
     nlgbench.run("mine", dev_only=True)
     assert lab.score("mine", "dev") == 0
+
+
+def test_a_trial_and_a_search_see_an_edited_prompt_too(lab):
+    lab.system("mine", generate="return [i.text.upper() + Path('prompt.txt').read_text() for i in inputs]")
+    for prompt, score in [("", 100), ("?", 0)]:
+        Path("prompt.txt").write_text(prompt)
+        assert nlgbench.run("mine", items=3).boards[0].systems["mine (trial)"]["exact"].score == score
+        assert nlgbench.tune("mine", {"suffix": ["a"]}).trials[0].score == score
+
+
+def test_a_new_file_in_a_searched_folder_counts_and_so_does_a_docstring_that_a_library_reads(lab):
+    Path("shots").mkdir()
+    Path("prompting.py").write_text("def prompt(function):\n    return function.__doc__[1:]\n")
+    path = lab.system(
+        "mine",
+        top='from prompting import prompt\n@prompt\ndef ending():\n    """."""',
+        generate="return [i.text.upper() + ending + ''.join(p.stem for p in Path('shots').glob('*')) for i in inputs]",
+    )
+    for change, score in [
+        (lambda: None, 100),
+        (lambda: edit(path, '"""."""', '""".?"""'), 0),
+        (lambda: edit(path, '""".?"""', '"""."""'), 100),
+        (Path("shots/new.txt").touch, 0),
+    ]:
+        change()
+        nlgbench.run("mine", dev_only=True)
+        assert lab.score("mine", "dev") == score
+
+
+def test_a_costly_metric_s_word_list_counts(lab):
+    Path("paid.py").write_text(
+        "from nlgbench import CostlyMetric, hookimpl\n"
+        "class Paid(CostlyMetric):\n"
+        "    name, uses_device = 'paid', False\n"
+        "    def score_segments(self, segments, device, progress):\n"
+        "        yield dict.fromkeys(range(len(segments)), float(open('words.txt').read()))\n"
+        "@hookimpl\n"
+        "def metrics(): return [Paid]\n"
+    )
+    lab.files.append("paid.py")
+    lab.system("mine")
+    for words in "12":
+        Path("words.txt").write_text(words)
+        assert not lab.board("dev") or "paid" not in lab.board("dev").systems["mine"]
+        assert nlgbench.run("mine", metrics="paid", dev_only=True).boards[0].systems["mine"]["paid"].score == int(words)
+
+
+def test_a_limit_that_cuts_nothing_is_no_limit(lab):
+    lab.system("mine")
+    nlgbench.run("mine")
+    lab.calls()
+    nlgbench.run("mine", limit=24)
+    assert lab.calls() == [] and lab.note("mine") == ""
