@@ -2,13 +2,12 @@
 
 from nlgbench.tables.columns import Column, NoHeader, folded
 from nlgbench.tables.delimited import read_cells
-from nlgbench.tables.lines import MAX_ROW, Damaged, read_lines
+from nlgbench.tables.lines import Damaged, read_lines
 from nlgbench.tables.sheet import Sheet, TableRow, open_table, parse_number
 
 Row = TableRow  # the name under which version 0.1 exports it
 
 __all__ = [
-    "MAX_ROW",
     "Column",
     "Damaged",
     "NoHeader",

@@ -11,14 +11,7 @@ HEADER_ROWS = 30
 
 
 class NoHeader(BenchError):
-    """The file has no header with the required columns.
-
-    `header` holds the names on the likeliest line, and `found` the wanted columns among them.
-    """
-
-    def __init__(self, message: str, header: Sequence[str] = (), found: Sequence[str] = ()):
-        super().__init__(message)
-        self.header, self.found = tuple(header), tuple(found)
+    """The file has no header with the required columns."""
 
 
 @dataclass(frozen=True)
@@ -83,18 +76,17 @@ def positions(path: Path, header: Sequence[str], columns: Sequence[Column]) -> d
     if absent := missing(header, columns):
         shown = ", ".join(f'"{name[:40]}"' for name in header[:30])
         lines = [f"{path} has no {column.name} column{_advice(column)}" for column in absent]
-        raise NoHeader("\n".join([*lines, f"Its columns seem to be: {shown}."]), header, list(located))
+        raise NoHeader("\n".join([*lines, f"Its columns seem to be: {shown}."]))
     for name, places in located.items():
         if len(places) > 1:
             raise BenchError(f'{path} has {len(places)} columns named "{header[places[0]]}", for {name}. Rename one.')
-    found = {name: places[0] for name, places in located.items()}
     for column in columns:
         rivals = [name for name in header if folded(name) in map(folded, column.names)]
         if not column.ranked and len(rivals) > 1 and folded(column.names[0]) not in map(folded, rivals):
             raise BenchError(
                 f'{path}: "{rivals[0]}" and "{rivals[1]}" could each be the {column.name}. Choose with {column.flag}.'
             )
-    return found
+    return {name: places[0] for name, places in located.items()}
 
 
 def _advice(column: Column) -> str:

@@ -32,7 +32,6 @@ def find_header(file: TextFile, columns: Sequence[Column]) -> Header:
     separators = SEPARATORS
     if lines and (declared := re.match(r'"?sep=(.)', lines[0][1], re.IGNORECASE)):
         separators, lines = declared[1], lines[1:]
-    csv.field_size_limit(MAX_ROW)
     candidates = [
         Header(number, separator, [name.strip() for name in next(_reader(iter([line]), separator, strict=False))])
         for number, line in lines
@@ -45,27 +44,25 @@ def find_header(file: TextFile, columns: Sequence[Column]) -> Header:
     return max(candidates, key=merit, default=Header(0, "\t", []))
 
 
-def read_cells(path: Path, separator: str, *, encoding: str = UTF8, after: int = 0) -> Iterator[tuple[int, list[str]]]:
-    """The line number and cells of each row below line `after` that is not empty. No header is looked for."""
-    return (row for row in split_rows(TextFile(Path(path), encoding), separator, after) if any(row[1]))
+def read_cells(path: Path, separator: str, *, encoding: str = UTF8) -> Iterator[tuple[int, list[str]]]:
+    """The line number and cells of each row that is not empty. No header is looked for."""
+    return (row for row in split_rows(TextFile(Path(path), encoding), separator) if any(row[1]))
 
 
 def split_rows(
     file: TextFile, separator: str, after: int = 0, *, trust_quotes: bool = False
 ) -> Iterator[tuple[int, list[str]]]:
-    """The same, with empty rows too. With `trust_quotes`, a TSV's quotes may join lines that look like whole rows."""
+    """All the rows below line `after`. With `trust_quotes`, a TSV's quotes may join lines that look like rows."""
     lines = islice(file.numbered_lines(), after, None)
     again: deque[tuple[int, str]] = deque()
     taken: list[tuple[int, str]] = []
 
     def take() -> str | None:
-        line = again.popleft() if again else next(lines, None)
-        if line is None:
+        if not (line := again.popleft() if again else next(lines, None)):
             return None
         taken.append(line)
         return line[1] + "\n"
 
-    csv.field_size_limit(MAX_ROW)
     reader = _reader(iter(take, None), separator)
     while True:
         taken.clear()
@@ -105,6 +102,7 @@ def rows(
 
 
 def _reader(lines: Iterator[str], separator: str, *, strict: bool = True) -> Iterator[list[str]]:
+    csv.field_size_limit(MAX_ROW)
     return csv.reader(lines, delimiter=separator, strict=strict, skipinitialspace=separator not in "\t ")
 
 

@@ -5,7 +5,8 @@ import random
 import pytest
 
 from nlgbench import BenchError, Progress
-from nlgbench.tables import MAX_ROW, Column, Damaged, blocks, open_table
+from nlgbench.tables import Column, Damaged, blocks, open_table
+from nlgbench.tables.lines import MAX_ROW
 
 GOOD = b'{"text": "' + b"word " * 20 + b'"}\n'
 

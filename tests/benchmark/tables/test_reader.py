@@ -14,7 +14,8 @@ import openpyxl
 import pytest
 
 from nlgbench import BenchError, Progress
-from nlgbench.tables import MAX_ROW, Column, Damaged, NoHeader, open_table, parse_number, read_cells, read_lines
+from nlgbench.tables import Column, Damaged, NoHeader, open_table, parse_number, read_cells, read_lines
+from nlgbench.tables.lines import MAX_ROW
 
 COLUMNS = [Column("product_id", ("asin",)), Column("rating"), Column("text", ("review",), flag="--text-column")]
 HEADER = ["product_id", "rating", "text"]
@@ -201,7 +202,7 @@ def test_an_optional_column_may_be_absent(tmp_path):
 def test_a_missing_column_is_named_with_its_flag_and_the_columns_that_are_there(tmp_path):
     with pytest.raises(NoHeader, match=r'(?s)no text column.*--text-column.*"opinion"') as caught:
         open_table(saved(tmp_path, "Title\nasin;rating;opinion\n1;2;x\n"), COLUMNS)
-    assert set(caught.value.found) == {"product_id", "rating"}
+    assert str(caught.value).count(" has no ") == 1
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -68,12 +69,8 @@ def system_names(paths: Sequence[Path]) -> list[str]:
     taken = Counter(name for names in options.values() for name in set(names))
     chosen: list[str] = []
     for path in paths:
-        name = first = next((name for name in options[path] if taken[name] == 1), str(path))
-        copy = 1
-        while name in chosen:
-            copy += 1
-            name = f"{first}-{copy}"
-        chosen.append(name)
+        first = next((name for name in options[path] if taken[name] == 1), str(path))
+        chosen.append(next(name for copy in count(1) if (name := first + f"-{copy}" * (copy > 1)) not in chosen))
     return chosen
 
 

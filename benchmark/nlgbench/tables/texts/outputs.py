@@ -14,8 +14,8 @@ from nlgbench.tables.sheet import Sheet, column_texts, parse_number
 from nlgbench.tables.texts.layouts import ID, INPUT, Cells, find_table, quoted, read_whole
 from nlgbench.tables.texts.matching import Items, Match, arrange, choose_key
 
-_NAMES = ("output", "prediction", "hypothesis", "generation", "outputs", "predictions", "pred", "hyp", "generated")
-OUTPUT = Column("output", (*_NAMES[1:], "generated_text", "system_output", "response", "completion"), required=False)
+_ALIASES = ("prediction", "hypothesis", "generation", "outputs", "predictions", "pred", "hyp", "generated")
+OUTPUT = Column("output", (*_ALIASES, "generated_text", "system_output", "response", "completion"), required=False)
 _OUTPUT_NAMES = set(map(folded, OUTPUT.names))
 _KEY_NAMES = set(map(folded, ID.names + INPUT.names)) - {"text"}
 
@@ -130,8 +130,6 @@ def _sole_content(value: Any) -> Any:
     return value[0] if isinstance(value, list | tuple) and len(value) == 1 else None
 
 
-def read_outputs(
-    path: Path | str, inputs: Sequence[Input], *, against: str, encoding: str = UTF8, way_out: str = ""
-) -> list[str]:
-    """One output for each input, in their order. Messages call the inputs `against`, and end with `way_out`."""
-    return read_and_match(path, Items([Example(input, ()) for input in inputs], against, way_out), encoding=encoding)[0]
+def read_outputs(path: Path | str, inputs: Sequence[Input], *, against: str) -> list[str]:
+    """One output for each input, in their order. Messages call the inputs `against`."""
+    return read_and_match(path, Items([Example(input, ()) for input in inputs], against))[0]

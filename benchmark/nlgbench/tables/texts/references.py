@@ -18,19 +18,16 @@ from nlgbench.tables.sheet import cell_texts
 from nlgbench.tables.texts.layouts import ID, INPUT, Cells, find_table, quoted, read_whole
 from nlgbench.tables.texts.matching import Items
 
-_REFERENCE = Column(
-    "reference", ("references", "ref", "refs", "human_reference", "targets", "target", "ref1", "reference1")
-)
+_ALIASES = ("references", "ref", "refs", "human_reference", "targets", "target", "ref1", "reference1")
+_REFERENCE = Column("reference", _ALIASES)
 _REFERENCE_NAME = re.compile(rf"(human)?(ref|reference|target)s?\d*|{records.ELEMENT}")
 #: An item's references, and its other cells by their columns' names, among them any "id", "input" and "fields".
 _Entry = tuple[tuple[str, ...], dict[str, Any]]
 
 
-def read_references(
-    paths: Sequence[Path | str], encoding: str = UTF8, *, encoding_flag: str = "--encoding"
-) -> list[Example]:
+def read_references(paths: Sequence[Path | str], encoding: str = UTF8) -> list[Example]:
     """The items of one or more files, in the order in which they first appear. Each has at least one reference."""
-    return list(read_items([TextFile(Path(path), encoding, encoding_flag) for path in paths])[0].examples)
+    return list(read_items([TextFile(Path(path), encoding) for path in paths])[0].examples)
 
 
 def read_items(files: Sequence[TextFile], key: str | None = None) -> tuple[Items, list[str]]:
