@@ -4,23 +4,42 @@ The choice between copying and the vocabulary is a pointer sentinel mixture (Mer
 """
 
 from dataclasses import dataclass
+from typing import Literal
 
 import torch
 from torch import Tensor, nn
 
 from nlgbench import System, hookimpl, setting
-from nlgbench_plugins.neural import Batch, Condition, LstmEncoder, Sizes, Source, State, copying, embedding, hooks
+from nlgbench_plugins.neural import (
+    Batch,
+    Condition,
+    LstmEncoder,
+    Sizes,
+    Source,
+    State,
+    copying,
+    embedding,
+    hooks,
+    mean_real,
+    with_default,
+)
 from nlgbench_plugins.neural.hardware import linear
-from nlgbench_plugins.neural.model import mean_real
 from nlgbench_plugins.neural.thesis import EncoderSettings, ReviewGenerator, review_system
 
 #: Each word's first energy, with which about one step in ten copies.
 FIRST_ENERGY = -6.0
+#: A review could use any of many words, so each copy is unlikely, and a low temperature would choose none.
+REVIEW_BONUS = 1.5
 
 
 @dataclass(frozen=True, kw_only=True)
 class CopySettings(EncoderSettings):
-    copy_bonus: float = setting(2.0, "Added to a copy's log-probability in generation.", decoding=True)
+    temperature: float = with_default("temperature", 0.4)
+    copy_bonus: float | Literal["auto"] = setting(
+        "auto",
+        f"Added to a copy's log-probability in generation. auto is {REVIEW_BONUS} for reviews, else 0.",
+        decoding=True,
+    )
 
 
 class LstmCopy(ReviewGenerator):
@@ -28,7 +47,9 @@ class LstmCopy(ReviewGenerator):
 
     def __init__(self, config: CopySettings, sizes: Sizes) -> None:
         super().__init__(config, sizes, every_step=config.embedding)
-        self.word_starts, self.bonus = sizes.word_starts, config.copy_bonus
+        self.word_starts = sizes.word_starts
+        usual = REVIEW_BONUS if sizes.features else 0.0  # only a review's input has features
+        self.bonus = usual if config.copy_bonus == "auto" else config.copy_bonus
         self.topics = embedding(sizes.source, config.embedding)
         self.encoder = LstmEncoder(sizes.source, config.embedding, -(-config.encoder_units // 2), bidirectional=True)
         self.query = nn.Linear(config.units, self.encoder.size, bias=False)

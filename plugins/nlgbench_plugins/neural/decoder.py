@@ -64,7 +64,7 @@ class LstmGenerator(Summarising):
             merge = self.attention.merge.weight[: len(route.bias)].zero_()
             merge[:, units : units + route.weight.shape[1]] = route.weight
             self.output.weight[:, : len(route.bias)] = route.logits
-            self.output.bias += route.logits @ route.bias
+            self.output.bias.add_(route.logits @ route.bias)
 
     def carry(self, route: Route) -> Route:
         """Make a few units pass the first layer's candidates on to the logits. Gives the part of `route` that fits."""

@@ -85,13 +85,11 @@ class _BagOfWords(Model):
     def route(self, summaries: Tensor) -> Route:
         """The principal components of the head's effect on the logits, with each word weighted by its frequency."""
         frequencies, mean = self.head.bias.softmax(0), summaries.mean(0)
-        effects, scales = (
-            self.head.weight[:, : self.size] * SCALE / (self.norm.running_var + self.norm.eps).sqrt(),
-            frequencies.sqrt()[:, None],
-        )
+        variances, scales = self.norm.get_buffer("running_var"), frequencies.sqrt()[:, None]
+        effects = self.head.weight[:, : self.size] * SCALE / (variances + self.norm.eps).sqrt()
         effects = (effects - frequencies @ effects) * scales  # what moves all logits alike changes nothing
-        spread = torch.linalg.qr((summaries - mean) / len(summaries) ** 0.5).R
-        _, deviations, directions = torch.linalg.svd(spread @ effects.T, full_matrices=False)
+        spread = torch.linalg.qr((summaries - mean).cpu() / len(summaries) ** 0.5).R  # not every device has these two
+        _, deviations, directions = (each.to(mean) for each in torch.linalg.svd(spread @ effects.cpu().T, False))
         # Weaker signals are carried at a smaller spread, so that what is only noise disturbs little.
         factors = SPREAD / (deviations * deviations[0]).sqrt().clamp_min(1e-3)
         weight = factors[:, None] * (directions @ effects)

@@ -26,8 +26,7 @@ def test_a_system_for_any_task_writes_readable_sentences_in_any_language(system,
     examples = [Example(Input(slots, slots, {}), (text,) * 32) for slots, text in sentences.items()]
     run = trial(system, train_set=examples, dev_set=examples, task=Task())
     run.train(max_epochs=14, min_epochs=14, learning_rate=0.02, anneal=0.2)
-    search = {"copy_bonus": 0.0} if system == "lstm_copy" else {}
-    assert run.generate(beam=2, **search) == list(sentences.values())
+    assert run.generate(beam=2) == list(sentences.values())
 
 
 def test_a_long_input_is_cut_and_counted(trial):
