@@ -2,45 +2,61 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from nlgbench import BenchError
 from nlgbench.files import write_whole
 
-#: Lists the files that publishing wrote, and may therefore replace or remove.
+#: Lists the pages that publishing wrote, and may therefore replace or remove.
 MANIFEST = ".nlgbench-files"
+#: Anyone can edit that list, so it has no power over other files, and least of all over rows.
+_PAGE = re.compile(
+    r"README\.md|index\.html|[\w-]+/(README\.md|boards\.(json|tex)|(scores|pairs)\.csv|plots/[\w-]+\.svg)"
+)
 
 
-def replace_own_files(folder: Path, files: Mapping[str, bytes]) -> list[Path]:
-    """Write `files`, and remove those that were written last time and are not among them."""
+def update_folder(
+    folder: Path,
+    pages: Mapping[str, bytes],
+    added: Mapping[Path, bytes] | None = None,
+    deleted: Sequence[Path] = (),
+    datasets: Collection[str] = (),
+) -> None:
+    """Add records, write `pages` in place of the earlier ones, and delete records: in that order, so none is lost.
+
+    The pages in the folders of `datasets` that have records are replaced even where a merge has cut the list.
+    """
     try:
-        owned = _owned(folder)
-        for name, content in files.items():
+        owned = _owned(folder, datasets)
+        for name, content in pages.items():
             _check_free(folder, name, content, owned)
+        for path, content in (added or {}).items():
+            write_whole(path, content)
         # Listed before they are written, so that the next try can replace what an interrupted one left.
-        _record(folder, owned | files.keys())
-        for name, content in files.items():
+        _record(folder, owned | pages.keys())
+        for name, content in pages.items():
             if not _holds(folder / name, content):
                 write_whole(folder / name, content)
-        for name in owned - files.keys():
-            (folder / name).unlink()
-            for parent in Path(name).parents[:-1]:
+        for path in (*(folder / name for name in owned - pages.keys()), *deleted):
+            path.unlink(missing_ok=True)
+            for parent in path.relative_to(folder).parents[:-1]:
                 with suppress(OSError):  # it still holds something
                     (folder / parent).rmdir()
-        _record(folder, files)
+        _record(folder, pages)
     except OSError as error:
         raise BenchError(f"cannot publish into {folder}: {error}.\nMend that, or name another folder.") from error
-    return [folder / name for name in files]
 
 
-def _owned(folder: Path) -> set[str]:
-    """The listed files that exist. A name that leads elsewhere, through `..` or a link, is not one of them."""
-    if not (folder / MANIFEST).is_file():
-        return set()
-    names = (folder / MANIFEST).read_text("utf-8", errors="replace").splitlines()
-    return {name for name in names if (folder / name).is_file() and _inside(folder, name)}
+def _owned(folder: Path, datasets: Collection[str]) -> set[str]:
+    """The pages that exist. A name that leads elsewhere, through a link, is not one of them."""
+    listed = folder / MANIFEST
+    names = listed.read_text("utf-8", errors="replace").splitlines() if listed.is_file() else []
+    for dataset in (folder / name for name in datasets if (folder / name / "about").is_dir()):
+        names += [path.relative_to(folder).as_posix() for path in (*dataset.glob("*.*"), *dataset.glob("plots/*"))]
+    return {name for name in names if _PAGE.fullmatch(name) and (folder / name).is_file() and _inside(folder, name)}
 
 
 def _inside(folder: Path, name: str) -> bool:

@@ -31,30 +31,38 @@ def add_a_row(results: Results) -> list[Step]:
         ),
         Step(
             "Clone this leaderboard, and publish into its folder, DIR. The other rows stay as they are.",
-            [f"bench publish DIR --dataset {dataset} --outputs"],
+            [f"bench publish DIR --dataset {dataset} --systems NAME --outputs"],
         ),
-        Step("Check that the outputs give the scores, commit, and open a pull request.", ["bench verify DIR"]),
+        Step(
+            "Check that the outputs give the scores. Commit only the records, since the pages are drawn from them "
+            "again after the merge, and open a pull request.",
+            [f"bench verify DIR --dataset {dataset}", "git add 'DIR/*/rows/*' 'DIR/*/about/*'"],
+        ),
     ]
 
 
 def reproduce(results: Results) -> list[Step]:
     if not (commands := [command for command in results.commands if not _prepares(command)]):
         return [_prepare(results)]
-    submitted = any(command.startswith("bench submit") for command in commands)
-    needs = " A submitted row needs its authors' file of outputs." if submitted else ""
-    return [_prepare(results), Step(f"Make the rows.{needs}", commands)]
+    words = {word for command in commands for word in shlex.split(command)}
+    needs = {
+        "A submitted row needs its authors' file of outputs.": any(c.startswith("bench submit") for c in commands),
+        "A file after --plugin is its authors' own.": "--plugin" in words,
+        "Put your own values for HIDDEN and URL.": any(word.endswith(("=HIDDEN", "=URL")) for word in words),
+    }
+    return [_prepare(results), Step(" ".join(["Make the rows.", *filter(needs.get, needs)]), commands)]
 
 
 def _prepare(results: Results) -> Step:
     if not (command := next(filter(_prepares, results.commands), None)):
         made = "nlgbench makes it when it is first used" if results.synthetic else "ask the leaderboard's owner for it"
         return Step(f"No command is recorded for this dataset: {made}.")
-    if not (sources := _sources(command)):
+    if not (read := sources(command)):
         return Step(f"Prepare the dataset. {results.credit}".strip(), [command])
     origin = results.credit or "The leaderboard's owner has not said where the data comes from."
     manual = " ".join([*command.split()[:3], "--help"])
     return Step(
-        f"Get the data, and prepare it. The command reads {wording.listing(sources)}, which you must supply. {origin} "
+        f"Get the data, and prepare it. The command reads {wording.listing(read)}, which you must supply. {origin} "
         f"“{manual}” says what the files hold, and whether it can download them instead.",
         [command],
     )
@@ -64,12 +72,12 @@ def _prepares(command: str) -> bool:
     return command.startswith("bench prepare ")
 
 
-def _sources(command: str) -> list[str]:
+def sources(command: str) -> list[str]:
     """The files and folders that a command reads. A recorded command has their names in place of their paths."""
-    sources = []
+    found = []
     for flag, value in pairwise(shlex.split(command)):
         if flag == "--from":
-            sources.append(f"the dataset's files from a folder named {value}")
+            found.append(f"the dataset's files from a folder named {value}")
         elif flag != "--name" and not flag.endswith("-column") and _FILE_NAME.fullmatch(value):
-            sources.append(f"a file named {value}")
-    return sources
+            found.append(f"a file named {value}")
+    return found

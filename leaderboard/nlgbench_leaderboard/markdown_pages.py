@@ -51,9 +51,9 @@ def index_page(datasets: Mapping[str, Results]) -> str:
     for folder, results in datasets.items():
         page = f"{folder}/README.md"
         links = [
-            f"[What the names mean]({page})",
+            f"[What the names mean]({page}#what-the-names-mean)",
             f"[All metrics, test sets and plots]({page})",
-            f"[Add a row]({page})",
+            f"[Add a row]({page}#add-a-row)",
         ]
         parts += [f"## [{escape(sections.title(results))}]({page})", *_answer(results)]
         parts += [escape(results.credit), " · ".join(links)]
@@ -64,7 +64,7 @@ def dataset_page(report: Report, plots: Mapping[str, Plot], downloads: Sequence[
     """`plots` has each plot under its path, and `downloads` the other files, relative to the page."""
     results = report.results
     first, *others = results.boards
-    links = ["[All datasets](../README.md)", "[Web page](../index.html)"]
+    links = ["[All datasets](../README.md)", "[Web page](../index.html)", "[Add a row](#add-a-row)"]
     parts = [
         write([Heading(sections.title(results), 1)]),
         *_answer(results),
@@ -109,7 +109,8 @@ def _examples(report: Report, board: Board) -> list[Block]:
     blocks: list[Block] = [Heading("Examples"), Paragraph(note)]
     for index, example in enumerate(shown):
         texts = [("A reference", example.references[0])]
-        texts += [(e.name, items.outputs[e.name][index] or "") for e in board.entrants if e.name in items.outputs]
+        written = [(e.name, items.outputs[e.name][index]) for e in board.entrants if e.name in items.outputs]
+        texts += [(name, text) for name, text in written if text is not None]
         blocks += [
             Heading(f"Example {index + 1}", 3),
             Notes([f"{label}: {text}" for label, text in items.task.display(example.input)]),

@@ -15,10 +15,13 @@ from nlgbench.cli.flags import DEFAULT_WORKSPACE, PluginFlag, WorkspaceFlag
 if TYPE_CHECKING:
     from nlgbench import Results
 
+Resamples = Annotated[int, typer.Option(help="Resamples of the bootstrap.")]
+
 
 @hookimpl
 def commands(app: typer.Typer) -> None:
     app.command()(publish)
+    app.command()(verify)
 
 
 @hookimpl
@@ -29,17 +32,53 @@ def write_pages(results: Sequence[Results], folder: Path) -> None:
 
 
 def publish(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write. Other files there are left alone.")],
-    dataset: Annotated[str | None, typer.Option(help="Publish this dataset only.")] = None,
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Its other rows, and other files, stay as they are.")],
+    dataset: Annotated[str | None, typer.Option(help="Publish this dataset's rows only.")] = None,
+    systems: Annotated[str, typer.Option(help="Publish these rows only, as a,b.")] = "",
+    outputs: Annotated[bool, typer.Option("--outputs", help="Add the systems' outputs, for bench verify.")] = False,
     examples: Annotated[int, typer.Option(help="Show this many test items of each dataset, with their text.")] = 0,
-    resamples: Annotated[int, typer.Option(help="Resamples of the bootstrap.")] = 1000,
+    remove: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Take this row away, and add none.")] = None,
+    workflow: Annotated[
+        bool, typer.Option("--workflow", help="Write a GitHub Actions workflow that verifies pull requests.")
+    ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would be published, and write nothing.")] = False,
+    resamples: Resamples = 1000,
     plugin: PluginFlag = None,
     workspace: WorkspaceFlag = DEFAULT_WORKSPACE,
 ) -> None:
-    """Write the leaderboards as Markdown, plots, a web page, LaTeX, CSV and JSON, ready to commit."""
-    files = nlgbench_leaderboard.publish(
-        folder, workspace=workspace, dataset=dataset, examples=examples, plugins=plugin or (), resamples=resamples
+    """Add your rows to a folder, and draw its Markdown, plots, web page, LaTeX, CSV and JSON from all its rows."""
+    nlgbench_leaderboard.publish(
+        folder,
+        workspace=workspace,
+        dataset=dataset,
+        systems=[name.strip() for name in systems.split(",") if name.strip()],
+        outputs=outputs,
+        examples=examples,
+        remove=remove or (),
+        workflow=workflow,
+        dry_run=dry_run,
+        plugins=plugin or (),
+        resamples=resamples,
     )
-    text = f"the text of up to {examples:,} test items for each dataset" if examples else "no dataset text"
-    typer.echo(f"Published {len(files)} files, with {text}.", err=True)
-    typer.echo(f"{folder / 'README.md'}\n{folder / 'index.html'}")
+    if dry_run:
+        typer.echo("That was a dry run: nothing was written.", err=True)
+    elif (folder / "index.html").exists():
+        typer.echo(f"{folder / 'README.md'}\n{folder / 'index.html'}")
+
+
+def verify(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder that bench publish wrote.")],
+    dataset: Annotated[str | None, typer.Option(help="Verify this dataset's rows only.")] = None,
+    resamples: Resamples = 1000,
+    plugin: PluginFlag = None,
+    workspace: WorkspaceFlag = DEFAULT_WORKSPACE,
+) -> None:
+    """Score a published folder's outputs again, against the prepared data. Any difference gives exit status 1."""
+    found = nlgbench_leaderboard.verify(
+        folder, workspace=workspace, dataset=dataset, plugins=plugin or (), resamples=resamples
+    )
+    for word, lines in (("verified", found.verified), ("not checked", found.unchecked), ("WRONG", found.differences)):
+        for line in lines:
+            typer.echo(f"{word}: {line}")
+    if found.differences:
+        raise typer.Exit(1)

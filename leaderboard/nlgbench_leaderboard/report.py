@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import Path
 
 from nlgbench import Board, Items, Results, item_seed
 from nlgbench.formats import wording
 from nlgbench_leaderboard.plots import Plot, draw
+from nlgbench_leaderboard.plots.trends import Boxes
 
 
 @dataclass(frozen=True)
@@ -24,9 +24,9 @@ class Report:
     prose_folder: Path | None = None
 
     @classmethod
-    def of(cls, results: Results, items: Mapping[str, Items]) -> Report:
+    def of(cls, results: Results, items: Mapping[str, Items], sentiment: Mapping[str, Boxes] | None = None) -> Report:
         """With the given examples, such as those that were published earlier."""
-        return cls(results, draw(results), items)
+        return cls(results, draw(results, sentiment), items)
 
     @classmethod
     def complete(cls, results: Results) -> Report:
@@ -35,14 +35,6 @@ class Report:
             return cls.of(results, {})
         items = {board.test_set: results.items(board.test_set) for board in results.boards}
         return cls(results, draw(replace(results, items=items.__getitem__)), items, results.folder / "prose")
-
-    @classmethod
-    def sampled(cls, results: Results, count: int) -> Report:
-        """With `count` items of the first board, where the dataset is at hand."""
-        if results.items is None or not count:
-            return cls.of(results, {})
-        load, first = cache(results.items), results.boards[0].test_set
-        return cls.of(replace(results, items=load), {first: sample(load(first), count)})
 
     @property
     def plots(self) -> list[Plot]:

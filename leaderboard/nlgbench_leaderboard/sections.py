@@ -73,7 +73,7 @@ def provenance(results: Results) -> list[Block]:
     blocks: list[Block] = [signature_grid([*results.boards, *(sweep.board for sweep in results.sweeps)])]
     if systems:
         rows = [
-            [name, runs[0].plugin, ", ".join(str(run.seed) for run in runs), _settings(runs[0]) or wording.DASH]
+            [name, runs[0].plugin, ", ".join(str(run.seed) for run in runs), settings_line(runs[0]) or wording.DASH]
             for name, runs in systems.items()
         ]
         hardware = _distinct([run.hardware for run in results.runs])
@@ -82,13 +82,11 @@ def provenance(results: Results) -> list[Block]:
             f"Hardware: {hardware}. Versions: {versions}. A trained model repeats exactly only on such hardware, "
             "with as many threads (OMP_NUM_THREADS); elsewhere it differs as another seed does."
         )
-        if any(name != runs[0].plugin for name, runs in systems.items()):
-            note += " A system that is not named after its plugin needs its table in bench.toml."
         blocks.append(Grid("Runs", ["System", "Plugin", "Seeds", "Settings"], rows, note=note))
     return blocks
 
 
-def _settings(run: RunRecord) -> str:
+def settings_line(run: RunRecord) -> str:
     values = {key: v if isinstance(v, str) else json.dumps(v, default=str) for key, v in run.settings.items()}
     return ", ".join(f"{key}={value}" for key, value in sorted(values.items()))
 

@@ -90,7 +90,7 @@ def test_examples_are_prose_under_labelled_inputs_and_say_how_many_they_are():
 
 def test_rows_alone_give_a_report_with_no_examples():
     results = replace(made_results(), items=None, runs=[], sweeps=[])
-    assert Report.sampled(results, 5).items == {}
+    assert Report.complete(results).items == {}
 
 
 def test_kept_prose_is_used_again_only_for_the_same_texts(tmp_path, monkeypatch):

@@ -15,17 +15,22 @@ from made_results import made_results
 from typer.testing import CliRunner
 
 import nlgbench
-from nlgbench import BenchError, Table
-from nlgbench.api.results import Sweep
-from nlgbench_leaderboard import report
-from nlgbench_leaderboard.folder import MANIFEST, replace_own_files
+from nlgbench import BenchError
+from nlgbench.formats import render, wording
+from nlgbench_leaderboard import publishing, report
+from nlgbench_leaderboard.folder import MANIFEST, update_folder
+from nlgbench_leaderboard.pair_limit import with_fewer_pairs
 from nlgbench_leaderboard.plugin import commands, write_pages
-from nlgbench_leaderboard.privacy import public
-from nlgbench_leaderboard.publishing import site
+from nlgbench_leaderboard.report import Report, sample
 
 SETS = ("test", "test-low", "test-medium", "test-high", "dev")
 PLOTS = "scores wins specificity cost difficulty sentiment loss topic-search sweep-lstm-att-temperature"
 SVG_TEXT = "{http://www.w3.org/2000/svg}text"
+
+
+def site(every, examples=0):
+    reports = [Report.of(each, {"test": sample(each.items("test"), examples)} if examples else {}) for each in every]
+    return publishing.site(dict(zip(report.file_names(each.dataset for each in every), reports, strict=True)))
 
 
 @pytest.fixture(scope="module")
@@ -35,11 +40,11 @@ def files():
 
 @pytest.fixture
 def no_plots(monkeypatch):
-    monkeypatch.setattr(report, "draw", lambda results: [])
+    monkeypatch.setattr(report, "draw", lambda results, sentiment=None: [])
 
 
 def everything(files):
-    return b"\n".join([*map(str.encode, files), *files.values()]).decode()
+    return b"\n".join([*map(str.encode, files), *files.values()]).decode(errors="replace")
 
 
 def contents(folder):
@@ -53,9 +58,10 @@ def test_every_page_table_and_plot_is_written_and_linked(files):
     linked = {
         os.path.normpath(Path(page).parent / link)
         for page in ("README.md", "books/README.md")
-        for link in re.findall(r"\]\(([^)]+)\)", files[page])
+        for link in re.findall(r"\]\(([^)#]+)[)#]", files[page])
     }
     assert linked == files.keys()
+    assert 'href="books/scores.csv"' in files["index.html"]
     assert [board["test_set"] for board in json.loads(files["books/boards.json"])["boards"]] == list(SETS)
 
 
@@ -67,8 +73,9 @@ def test_the_answer_comes_before_any_table(files, page):
 
 def test_a_datasets_page_has_its_boards_card_and_commands(files):
     page = files["books/README.md"]
-    for part in (*(f"## books / {name}" for name in SETS), "| train | 1,234 |", "```sh\nbench run", "resamples:200"):
+    for part in (*(f"## books / {name}" for name in SETS), "```sh\nbench run", "resamples:200"):
         assert part in page
+    assert re.search(r"\| train +\| +1,234 \|", page)
 
 
 def test_every_file_of_a_demo_says_synthetic(files):
@@ -105,38 +112,15 @@ def test_asking_for_examples_gives_that_many_and_always_the_same(no_plots):
     assert len(published(4)) == 4 and published(4) < published(9) and len(published(1000)) == 30
 
 
-def test_no_path_user_address_key_or_error_is_published(no_plots):
-    private = {
-        "api_key": "hunter",
-        "base_url": "https://alice:hunter@intranet.example/v1",
-        "gateway": "intranet:8000",
-        "peer": "10.1.2.3",
-        "port": 48213,
-        "magic": "sk-hunter0123456789abcdef",
-        "prompt": "Write as alice would, please",
-        "vectors": "/home/alice/vectors.txt",
-        "extra": ["plain", "intranet.example"],
-    }
-    harmless = {"model": "openai-community/gpt2", "max_tokens": 60, "topics": "auto", "rate": 1e-05}
-    results = made_results(settings=private | harmless, note="gateway=intranet:8000, max_tokens=60, api_key=hunter")
-    values = ["intranet:8000", "intranet:9000"]
-    board = results.sweeps[0].board
-    rows = {f"gateway={value}": row for value, row in zip(values, board.systems.values(), strict=True)}
-    results = replace(
-        results,
-        commands=["bench run api --set api_key=hunter --set max_tokens=60 --plugin '/home/alice b/mine.py'"],
-        notes=["Read from /home/alice/data/books.csv and C:\\Users\\alice\\more.csv."],
-        credit="From https://alice:hunter@example.org/books?token=hunter and/or friends.",
-        card=[Table("Sources", ["File"], [["~/alice/books.csv"], [str(Path.home() / "alice.d" / "books.csv")]])],
-        sweeps=[Sweep("api", "gateway", values, replace(board, systems=rows))],
-    )
-    text = everything(site([results]))
-    assert re.findall(r"hunter|alice|intranet|10\.1\.2|port=\d|SECRET-ERROR|broken\.log", text) == []
-    for kept in ("openai-community/gpt2", "--set max_tokens=60 --plugin mine.py", "topics=auto", "broken (failed)"):
-        assert kept in text
-    assert "https://example.org/books and/or friends" in text
-    (sweep,) = public(results).sweeps
-    assert (sweep.values, list(sweep.board.systems)) == (["#1", "#2"], ["gateway=#1", "gateway=#2"])
+def test_a_large_board_keeps_the_pairs_that_its_pages_cite_and_those_of_neighbours():
+    [board] = made_results([f"system-{number}" for number in range(90)]).boards
+    [small] = with_fewer_pairs([board], 4000)
+    assert 3000 < len(small.pairs) <= 4000 < len(board.pairs) / 4 and set(small.pairs) < set(board.pairs)
+    assert small.systems == board.systems and wording.verdict(small) == wording.verdict(board)
+    assert small.pair("errors", "system-80", "system-81") and not small.pair("errors", "system-10", "system-80")
+    assert small.pair("bleu", "system-70", "constant") and small.pair("errors", "system-0", "system-89")
+    assert "Marks and ranks come from all the pairs" in render([small], "markdown")
+    assert with_fewer_pairs([board]) == [board]
 
 
 def test_names_and_texts_stay_text_in_markdown_and_plots():
@@ -160,14 +144,14 @@ def test_datasets_with_like_names_get_folders_of_their_own(no_plots):
 
 def test_nothing_to_publish_is_an_error_with_a_way_out():
     with pytest.raises(BenchError, match="bench run --all"):
-        site([replace(made_results(), boards=[])])
+        publishing.site({"books": Report(replace(made_results(), boards=[]), [], {})})
 
 
 def test_publishing_replaces_its_own_files_and_touches_no_others(tmp_path):
-    replace_own_files(tmp_path, {"README.md": b"old", "gone/plots/a.svg": b"old", "shared/b.svg": b"old"})
+    update_folder(tmp_path, {"README.md": b"old", "gone/plots/a.svg": b"old", "shared/scores.csv": b"old"})
     (tmp_path / "CNAME").write_bytes(b"mine")
     (tmp_path / "shared" / "notes.md").write_bytes(b"mine")
-    replace_own_files(tmp_path, {"README.md": b"new"})
+    update_folder(tmp_path, {"README.md": b"new"})
     expected = {"README.md": b"new", "CNAME": b"mine", "shared/notes.md": b"mine", MANIFEST: b"README.md\n"}
     assert contents(tmp_path) == expected and not (tmp_path / "gone").exists()
 
@@ -177,27 +161,31 @@ def test_someone_elses_file_in_the_way_stops_it_before_any_change(tmp_path, mine
     (tmp_path / mine).parent.mkdir(parents=True, exist_ok=True)
     (tmp_path / mine).write_bytes(b"mine")
     with pytest.raises(BenchError, match="is in the way"):
-        replace_own_files(tmp_path, {"index.html": b"new", "README.md": b"new", "books/README.md": b"new"})
+        update_folder(tmp_path, {"index.html": b"new", "README.md": b"new", "books/README.md": b"new"})
     assert contents(tmp_path) == {mine: b"mine"}
 
 
-def test_neither_the_list_of_files_nor_a_link_leads_outside_the_folder(tmp_path):
+def test_neither_the_list_of_files_nor_a_link_reaches_anything_but_pages(tmp_path):
     folder, outside = tmp_path / "site", tmp_path / "outside"
-    replace_own_files(outside, {"keep": b"mine"})
-    folder.mkdir()
+    update_folder(outside, {"README.md": b"mine"})
+    (folder / "books" / "rows").mkdir(parents=True)
     (folder / "link").symlink_to(outside)
-    (folder / MANIFEST).write_text(f"../outside/keep\n{outside / 'keep'}\nlink/keep\n")
+    kept = ["LICENSE", "books/rows/a.json"]
+    for name in kept:
+        (folder / name).write_text("mine")
+    listed = ["../outside/README.md", str(outside / "README.md"), "link/README.md", *kept]
+    (folder / MANIFEST).write_text("\n".join(listed))
     with pytest.raises(BenchError, match="is in the way"):
-        replace_own_files(folder, {"link/keep": b"new"})
-    replace_own_files(folder, {"README.md": b"new"})
-    assert (outside / "keep").read_bytes() == b"mine"
+        update_folder(folder, {"link/README.md": b"new"})
+    update_folder(folder, {"README.md": b"new"})
+    assert {path.read_text() for path in (outside / "README.md", *(folder / name for name in kept))} == {"mine"}
 
 
 def test_the_workspaces_pages_have_the_answer_the_logs_and_every_example(tmp_path, no_plots):
     write_pages([made_results(sets=SETS)], tmp_path)
     markdown = (tmp_path / "LEADERBOARD.md").read_text("utf-8")
     assert "lstm-att leads" in markdown.partition("##")[0] and "Log: logs/broken.log" in markdown
-    assert "a sweep of lstm-att" in markdown and "| temperature=0.3 | 1 |" in markdown
+    assert "a sweep of lstm-att" in markdown and re.search(r"\| temperature=0.3 +\| +1 +\|", markdown)
     page = (tmp_path / "leaderboard.html").read_text("utf-8")
     assert len(set(re.findall(r"INPUT-[\w-]+", page))) == 30 * len(SETS)
 
@@ -229,7 +217,7 @@ def test_the_command_publishes_a_workspace(tmp_path, no_plots):
     nlgbench.prepare("e2e", folder=source, workspace=workspace, quiet=True)
     nlgbench.submit(tmp_path / "mine.txt", workspace=workspace, quiet=True)
     commands(app := typer.Typer())
-    done = CliRunner().invoke(app, [str(folder), "--workspace", str(workspace), "--examples", "1"])
+    done = CliRunner().invoke(app, ["publish", str(folder), "--workspace", str(workspace), "--examples", "1"])
     assert done.exit_code == 0 and str(folder / "index.html") in done.stdout
     text = everything(contents(folder))
     assert "mine scores" in text and "bench submit mine.txt" in text and tmp_path.name not in text

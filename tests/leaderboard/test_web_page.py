@@ -47,7 +47,7 @@ def address(tmp_path_factory):
     many = with_ranks(made_results([f"system-{n}" for n in range(30)], dataset="many"), [(1, 20), (1, 3), (1, 10)])
     reports = [
         Report(books, [], {name: books.items(name) for name in ("test", "test-high", "dev")}),
-        Report.sampled(replace(books, dataset="plotted"), 0),
+        Report.of(replace(books, dataset="plotted"), {}),
         Report(hostile, [], {"test": hostile.items("test")}),
         Report(few, [], {"test": sample(few.items("test"), 4)}),
         Report(replace(many, items=None), [], {}),

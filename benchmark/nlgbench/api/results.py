@@ -92,8 +92,8 @@ class Results:
     sweeps: Sequence[Sweep]
     #: Shell commands that reproduce the dataset and its rows, with file names in place of local paths.
     commands: Sequence[str]
-    #: Loads the items of the board on the named test set.
-    items: Callable[[str], Items]
+    #: Loads the items of the board on the named test set. A published leaderboard has no dataset to load them from.
+    items: Callable[[str], Items] | None
     #: Where plugins keep their own files about this dataset, such as human ratings. It may not exist yet.
     folder: Path
     #: Changes whenever the boards' outputs, or the code that scored them, do.

@@ -1,8 +1,8 @@
 """A workspace's results, and its pages."""
 
 import logging
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from nlgbench.api.results import Results, Sweep
 from nlgbench.api.system import HUMAN
 from nlgbench.boards.builder import BoardBuilder
 from nlgbench.boards.records import command_of, run_records
-from nlgbench.boards.rows import Row, Selection, TestData
+from nlgbench.boards.rows import Selection
 from nlgbench.discovery.config import load_config
 from nlgbench.discovery.registry import leaderboard_hooks, load_metrics, load_tasks
 from nlgbench.formats.display import Display
@@ -26,14 +26,6 @@ from nlgbench.workspace.locks import locked
 from nlgbench.workspace.staleness import changes_since
 
 log = logging.getLogger("nlgbench")
-
-
-@dataclass(frozen=True)
-class DatasetRows:
-    """A dataset's rows as records, with the `human` control and without trials."""
-
-    test_data: Mapping[str, TestData]
-    rows: Sequence[Row]
 
 
 class WorkspaceResults:
@@ -55,7 +47,7 @@ class WorkspaceResults:
         with self.space.reading():
             for dataset in datasets:
                 with self.display.bar(f"scoring {dataset.name}") as progress:
-                    results.append(self._results(self.builder(dataset, progress, asked), selection or self.whole))
+                    results.append(self.of(self.builder(dataset, progress, asked), selection or self.whole))
         for each in results if selection in (None, self.whole) else ():
             leaderboard_hooks().extend_results(results=each)
         return results
@@ -76,30 +68,8 @@ class WorkspaceResults:
             leaderboard_hooks().write_pages(results=[shown[name] for name in sorted(shown)], folder=self.space.root)
         return results
 
-    def rows(self, dataset: Dataset) -> DatasetRows:
-        entries = [entry for history in load_histories(dataset).values() if (entry := history.standing(dataset))]
-        with self.space.reading(), self.display.bar(f"scoring {dataset.name}") as progress:
-            builder = self.builder(dataset, progress)
-            counts = {split: builder.rows(split, _on(split, entries, dataset)) for split in dataset.scored_splits}
-        self.failures += builder.failures.values()
-
-        def row(name: str, **record: object) -> Row:
-            return Row(name, {split: rows[name] for split, rows in counts.items() if name in rows}, **record)  # type: ignore[arg-type]
-
-        rows = [
-            row(
-                entry.name,
-                runs=run_records(entry, dataset),
-                command=command_of(entry, dataset),
-                data=entry.data,
-                code=fingerprint(entry.code.train, entry.code.generate) if entry.code else "",
-            )
-            for entry in entries
-        ]
-        test_data = {split: builder.test_data(split) for split in dataset.scored_splits}
-        return DatasetRows(test_data, [each for each in (*rows, row(HUMAN)) if each.counts])
-
-    def _results(self, builder: BoardBuilder, selection: Selection) -> Results:
+    def of(self, builder: BoardBuilder, selection: Selection) -> Results:
+        """One dataset's results, before any leaderboard's hook has added to them."""
         dataset, task, whole = builder.dataset, builder.task, selection == self.whole
         histories = list(load_histories(dataset).values())
         entries = [entry for history in histories for entry in history.shown(dataset)]
@@ -114,7 +84,7 @@ class WorkspaceResults:
 
         boards: dict[str, Board] = {}
         for split in (split for split in dataset.scored_splits if selection.test_set in (None, split)):
-            present = _on(split, entries, dataset)
+            present = entries_on(split, entries, dataset)
             absent = [] if selection.systems else [why for h in histories for why in _absences(h, dataset, split)]
             if present or (split in ("test", "dev") and any(why.status == "failed" or not entries for why in absent)):
                 boards[split] = board = builder.board(split, present, selection, split if whole else None)
@@ -153,7 +123,7 @@ class WorkspaceResults:
         return {name: f"since it was made, {' and '.join(what)}" for name, what in changed.items() if what}
 
 
-def _on(split: str, entries: Sequence[Entry], dataset: Dataset) -> list[Entry]:
+def entries_on(split: str, entries: Sequence[Entry], dataset: Dataset) -> list[Entry]:
     return [entry for entry in entries if entry.runs_with(dataset, group_of(split))]
 
 

@@ -4,10 +4,15 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from nlgbench.api.board import Board, MetricColumn
+from nlgbench.api.board import Board
 from nlgbench.api.results import RunRecord
 from nlgbench.api.task import Task
+from nlgbench.boards.rounding import rounded
 from nlgbench.statistics import Measured, Scorer, compare_sums
+from nlgbench.statistics.measured import Counts
+
+#: For `dev` and `test`, each also with `-swap`: the outputs by seed, by sample, and in the order of the sorted ids.
+RowOutputs = dict[str, list[list[list[str]]]]
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,9 @@ class TestData:
     primary: str
     baseline: str | None
 
+    def same_items(self, other: "TestData | None") -> bool:
+        return other is not None and (self.digest, list(self.sizes)) == (other.digest, list(other.sizes))
+
 
 @dataclass(frozen=True)
 class RowCounts:
@@ -34,6 +42,19 @@ class RowCounts:
     scorers: Sequence[Scorer]
     #: Sentences for the board.
     notes: Sequence[str] = ()
+    is_rounded: bool = False
+
+    def as_stored(self) -> "RowCounts":
+        """With the counts that the row's files would give back."""
+        if self.is_rounded:
+            return self
+
+        def each(counts: Counts) -> Counts:
+            samples = self.measured.entrant.samples
+            return {name: [rounded(seed, samples) for seed in seeds] for name, seeds in counts.items()}
+
+        measured = replace(self.measured, counts=each(self.measured.counts), swapped=each(self.measured.swapped))
+        return replace(self, measured=measured, is_rounded=True)
 
 
 @dataclass(frozen=True)
@@ -49,6 +70,10 @@ class Row:
     #: Fingerprints of the dataset that it was trained on, and of the system's code. They label a row, and no more.
     data: str = ""
     code: str = ""
+    #: The number of training texts, where they were cut.
+    limit: int | None = None
+    #: Whether its outputs were published with it.
+    has_outputs: bool = False
 
 
 @dataclass(frozen=True)
@@ -68,12 +93,12 @@ def board_of(
     dataset: str, test_set: str, test_data: TestData, rows: Iterable[RowCounts], task: Task | None, selection: Selection
 ) -> Board:
     """A board is a function of its rows, whatever their order and wherever they were stored."""
-    rows = sorted(rows, key=lambda row: (-len(row.scorers), row.measured.entrant.name))
+    rows = sorted((row.as_stored() for row in rows), key=lambda row: (-len(row.scorers), row.measured.entrant.name))
     scorers = _commonest(rows)
     measured, notes = [], [note for row in rows for note in row.notes]
     for row in rows:
         entrant = row.measured.entrant
-        other = [own.column for own in row.scorers if _variant(own.column) != _variant(scorers[own.column.name].column)]
+        other = [own.column for own in row.scorers if _variant(own) != _variant(scorers[own.column.name])]
         notes += [f"{entrant.name} has no {c.label} here: it was measured otherwise, as {c.signature}." for c in other]
         comparable = {own.column.name for own in row.scorers} - {column.name for column in other}
         measured.append(
@@ -105,15 +130,19 @@ def board_of(
 def _commonest(rows: Sequence[RowCounts]) -> dict[str, Scorer]:
     """Each metric, with the signature that most rows have. Scores under another are not comparable."""
     every = [scorer for row in rows for scorer in row.scorers]
-    votes = Counter(_variant(scorer.column) for scorer in every)
+    variants, columns = Counter(map(_variant, every)), Counter(repr(scorer.column) for scorer in every)
+
+    def votes(scorer: Scorer) -> tuple[int, int]:
+        return variants[_variant(scorer)], columns[repr(scorer.column)]
+
     chosen: dict[str, Scorer] = {}
     for scorer in every:
-        rival = chosen.setdefault(scorer.column.name, scorer)
-        if votes[_variant(scorer.column)] > votes[_variant(rival.column)]:
+        if votes(scorer) > votes(chosen.setdefault(scorer.column.name, scorer)):
             chosen[scorer.column.name] = scorer
     return chosen
 
 
-def _variant(column: MetricColumn) -> tuple[str, ...]:
+def _variant(scorer: Scorer) -> tuple[object, ...]:
     """A signature ends with the release, which alone changes no score."""
-    return column.name, *(part for part in column.signature.split("|") if not part.startswith("nlgbench:"))
+    parts = (part for part in scorer.column.signature.split("|") if not part.startswith("nlgbench:"))
+    return scorer.column.name, scorer.score is None, *parts

@@ -9,7 +9,7 @@ import numpy as np
 
 from nlgbench.api.board import FEWEST_CLUSTERS, Board, Cell, Entrant, MetricColumn
 from nlgbench.api.errors import BenchError
-from nlgbench.api.metric import Metric
+from nlgbench.api.metric import Array, Metric
 from nlgbench.statistics.bootstrap import Estimate, Resamples
 from nlgbench.statistics.cells import drops, floored, score_cell, with_intervals
 from nlgbench.statistics.clusters import Clusters
@@ -81,8 +81,13 @@ def compare_sums(
         primary = next((column.name for column in counted if column.direction != "descriptive"), next(iter(columns)))
 
     bootstrap = Resamples(sizes, resamples, seed)
-    estimates = {row.entrant.name: _estimate(bootstrap, scorers, row.counts) for row in rows}
-    swapped = {row.entrant.name: _estimate(bootstrap, scorers, row.swapped) for row in rows}
+    estimates = {row.entrant.name: _estimate(bootstrap, scorers, row, row.counts) for row in rows}
+    swapped = {row.entrant.name: _estimate(bootstrap, scorers, row, row.swapped) for row in rows}
+    for row in rows:
+        for metric in row.resampled.keys() & row.counts.keys() & columns.keys():
+            estimates[row.entrant.name][metric], lost_input = _resampled_before(row, metric, resamples)
+            if len(lost_input.by_seed):
+                swapped[row.entrant.name][metric] = lost_input
     cells = {row.entrant.name: _scores(columns, row.counts, estimates[row.entrant.name]) for row in rows}
     rows = sorted(rows, key=lambda row: _place(row.entrant, cells[row.entrant.name][primary], columns[primary]))
     board = Board(
@@ -148,13 +153,41 @@ def _check(metrics: int, clusters: int, resamples: int, seed: int) -> None:
         raise BenchError(f"the seed of the resamples must be 0 or more, not {seed}.")
 
 
-def _estimate(bootstrap: Resamples, scorers: Sequence[Scorer], counts: Counts) -> dict[str, Estimate]:
+def _estimate(bootstrap: Resamples, scorers: Sequence[Scorer], row: Measured, counts: Counts) -> dict[str, Estimate]:
+    # Counts that were resampled before still take their place in the product, which decides the others' last digits.
     present = {
-        scorer.column.name: (scorer.score, seeds)
+        scorer.column.name: (
+            (lambda totals: totals[..., 0]) if scorer.column.name in row.resampled else scorer.score,
+            seeds,
+        )
         for scorer in scorers
         if scorer.score and len(seeds := counts.get(scorer.column.name, ()))
     }
     return dict(zip(present, bootstrap.score(list(present.values())), strict=True))
+
+
+def resampled_scores(
+    scorers: Sequence[Scorer], row: Measured, sizes: Sequence[int], resamples: int
+) -> dict[str, Array]:
+    """What a board with the default seed would draw from a row's sums, as `Measured.resampled` takes it."""
+    bootstrap = Resamples(sizes, resamples, 0)
+    found = [_estimate(bootstrap, scorers, row, counts) for counts in (row.counts, row.swapped)]
+    return {
+        name: np.vstack([np.column_stack([own[name].by_seed, own[name].draws]) for own in found if name in own])
+        for name in found[0]
+    }
+
+
+def _resampled_before(row: Measured, metric: str, resamples: int) -> tuple[Estimate, Estimate]:
+    """The row's own estimates, for its real inputs and for exchanged ones."""
+    scores = row.resampled[metric]
+    if (stored := scores.shape[1] - 1) != resamples:
+        raise BenchError(
+            f"{row.entrant.name} has {metric}, a plugin's metric, for {stored} resamples and not for {resamples}.\n"
+            f"Give --resamples {stored}, or have that row published again."
+        )
+    real, swapped = np.split(np.where(np.isfinite(scores), scores, np.nan), [len(row.counts[metric])])
+    return Estimate(real[:, 0], real[:, 1:]), Estimate(swapped[:, 0], swapped[:, 1:])
 
 
 def _scores(columns: Mapping[str, MetricColumn], counts: Counts, estimates: Mapping[str, Estimate]) -> dict[str, Cell]:

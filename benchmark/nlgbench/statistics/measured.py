@@ -24,12 +24,15 @@ class Measured:
             the row leaves out has zero counts.
         swapped: the same for the outputs on exchanged inputs, of all the seeds or the first of them.
         sampling: for each metric's name, each seed's `sampling_variance`. A metric may be missing.
+        resampled: for a metric whose way to score is not at hand, the scores that it gave: (seeds and then swapped
+            seeds, 1 + resamples), the test set's own first. They stand in for its counts.
     """
 
     entrant: Entrant
     counts: Counts
     swapped: Counts = field(default_factory=dict)
     sampling: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    resampled: Mapping[str, Array] = field(default_factory=dict)
 
     def summed(self, clusters: Clusters) -> Measured:
         """The row with one entry for each cluster in place of each item, as `compare_sums` takes it."""

@@ -28,7 +28,7 @@ class _Cached(msgspec.Struct):
 def human_tables(board: Board, results: Results) -> tuple[list[Table], list[str]]:
     """A board's human tables, and notes on ratings left out. Kept until the ratings, outputs or this code change."""
     store = Store(results.folder)
-    if not store.path.exists():
+    if not (results.items and store.path.exists()):
         return [], []
     basis = [
         sha256(path.read_bytes()).hexdigest() for path in (store.path, *sorted(Path(__file__).parent.glob("*.py")))

@@ -176,7 +176,7 @@ class Evaluation:
             if results and board and selection == Selection():
                 tables, notes = human_tables(board, results)
             else:
-                items = results.items(test_set) if results and board else self._items(test_set)
+                items = results.items(test_set) if results and results.items and board else self._items(test_set)
                 tables, notes = summarise(selection.apply(self.store.ratings(test_set)), excluded, items, board)
             titled += [replace(table, title=f"{self.dataset}/{test_set}: {table.title}") for table in tables]
             for note in notes:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,22 +33,24 @@ class Plot:
         return sheet(self.title, self.subtitle, self.key, self.panels)
 
 
-def draw(results: Results) -> list[Plot]:
+def draw(results: Results, sentiment: Mapping[str, trends.Boxes] | None = None) -> list[Plot]:
+    """`sentiment` stands in for the items of results that have none."""
     # The user's own matplotlib settings must not reach the bytes.
     defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
     style: dict[Any, Any] = defaults | STYLE
     with matplotlib.rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the reader's fonts draw the text
-        return list(_plots(results))
+        return list(_plots(results, sentiment or {}))
 
 
-def _plots(results: Results) -> Iterator[Plot]:
+def _plots(results: Results, sentiment: Mapping[str, trends.Boxes]) -> Iterator[Plot]:
     for board in results.boards:
         charts = [*scores.intervals(board), *scores.specificity(board), *scores.cost(board)]
         if board is results.boards[0]:
             charts[1:1] = scores.wins(board)
-            if results.items is not None:
-                charts += trends.sentiment(board, results.items)
+            charts += trends.sentiment(
+                board, trends.sentiment_boxes(board, results.items) if results.items else sentiment
+            )
         yield from _rendered(charts, wording.title(board), board.test_set)
     dataset = wording.labelled(results.dataset, results.synthetic)
     yield from _rendered([*trends.difficulty(results.boards), *trends.curves(results.runs)], dataset)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import cycle
 
 import numpy as np
@@ -20,6 +21,7 @@ WINS_KEY = [("■ row is better", BLUE), ("■ row is worse", ORANGE), ("■ not
 _ROW = 14.5
 #: More systems than this cannot be read in a square of differences, or as labels of points.
 _MOST_NAMES = 20
+_MOST_INTERVALS = 40
 _DIFFERENCE_FONT = 8.5
 
 
@@ -32,7 +34,11 @@ def intervals(board: Board) -> Iterator[Chart]:
         "Intervals are for one system at a time. Two that overlap can still differ significantly, "
         "because the tests compare systems on the same items."
     )
-    yield Chart("scores", "Scores with 95% intervals", caption, [_intervals(board, c) for c in columns], key)
+    caption += _cut(_MOST_INTERVALS, len(board.ranked), "are shown")
+    shown = replace(board, entrants=[*board.ranked[:_MOST_INTERVALS], *board.controls[:_MOST_INTERVALS]])
+    panels = [_intervals(shown, column) for column in columns if _cells(shown, column.name)]
+    if panels:
+        yield Chart("scores", "Scores with 95% intervals", caption, panels, key)
 
 
 def _intervals(board: Board, column: MetricColumn) -> Axes:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -16,6 +16,11 @@ from nlgbench_leaderboard.plots.canvas import BLUE, HALF_WIDTH, INK, MUTED, ORAN
 from nlgbench_leaderboard.plots.labels import label_ends
 from nlgbench_leaderboard.plots.scores import spread
 
+#: For each rating: itself, and the 5th, 25th, 50th, 75th and 95th percentiles of its texts' sentiment.
+Boxes = list[tuple[float, float, float, float, float, float]]
+
+#: In a plot that has one for each system.
+_MOST_PANELS = 24
 _THIRDS = ("test-low", "test-medium", "test-high")
 _CURVES = {
     "loss": (
@@ -79,7 +84,8 @@ def curves(runs: Sequence[RunRecord]) -> Iterator[Chart]:
             # The training and development values of one thing share a panel, which is named after the curve.
             for label in [kind] if {"train", "dev"} & set(values) else values:
                 kinds.setdefault(kind, {}).setdefault((run.name, label), []).append(run)
-    for kind, parts in sorted(kinds.items()):
+    for kind, every in sorted(kinds.items()):
+        parts = dict(list(every.items())[:_MOST_PANELS])
         panels = [canvas.panel(110 if len(parts) > 2 else 200) for _ in parts]
         for axes, ((name, label), seeds) in zip(panels, parts.items(), strict=True):
             x = next(iter(seeds[0].curves[kind][0]))
@@ -97,6 +103,7 @@ def curves(runs: Sequence[RunRecord]) -> Iterator[Chart]:
         elif any(label == kind for _, label in parts):
             key = [("– – training", MUTED), ("— development", BLUE)]
         title, caption = _CURVES.get(kind, (_words(kind), "As recorded while training, with a line for each seed."))
+        caption += f" Only the first {len(parts)} are shown." * (len(parts) < len(every))
         yield Chart(kind, title, caption, panels, key)
 
 
@@ -125,27 +132,35 @@ def sweep(found: Sweep) -> Iterator[Chart]:
     yield Chart(f"sweep {found.system} {found.key}", title, "On the development set, with 95% intervals.", panels)
 
 
-def sentiment(board: Board, load: Callable[[str], Items]) -> Iterator[Chart]:
+def sentiment_boxes(board: Board, load: Callable[[str], Items]) -> dict[str, Boxes]:
     if not board.ranked or all(column.name != "sentiment" for column in board.columns):
-        return
+        return {}
     items = load(board.test_set)
     ratings = [example.input.fields.get("rating") for example in items.examples]
-    names = [
-        n for n in ["human", *(entrant.name for entrant in board.ranked)] if "sentiment" in items.scores.get(n, {})
-    ]
-    if not names or not all(isinstance(rating, int | float) for rating in ratings) or len(set(ratings)) > 11:
+    if not all(isinstance(rating, int | float) for rating in ratings) or len(set(ratings)) > 11:
+        return {}
+    given, found = np.array(ratings, dtype=float), {}
+    for name in ("human", *(entrant.name for entrant in board.ranked)):
+        if (scores := items.scores.get(name, {}).get("sentiment")) is not None:
+            known = ~np.isnan(scores)
+            found[name] = [
+                (level, *np.percentile(scores[known & (given == level)], [5, 25, 50, 75, 95]).round(4).tolist())
+                for level in np.unique(given[known]).tolist()
+            ]
+    return found
+
+
+def sentiment(board: Board, boxes: Mapping[str, Boxes]) -> Iterator[Chart]:
+    names = [name for name in ("human", *(entrant.name for entrant in board.ranked)) if boxes.get(name)][:_MOST_PANELS]
+    if not names:
         return
-    given = np.array(ratings)
+    given = np.array([box[0] for name in names for box in boxes[name]])
     panels = [canvas.panel(110, width=HALF_WIDTH, left=40) for _ in names]
     for axes, name, colour in zip(panels, names, (ORANGE if name == "human" else BLUE for name in names), strict=True):
-        scores = items.scores[name]["sentiment"]
-        known = ~np.isnan(scores)
-        if len(levels := np.unique(given[known])):
-            boxes = [np.percentile(scores[known & (given == level)], [5, 25, 50, 75, 95]) for level in levels]
-            least, lower, median, upper, most = np.array(boxes).T
-            axes.vlines(levels, least, most, colour, linewidth=1)
-            axes.vlines(levels, lower, upper, colour, linewidth=11)
-            axes.scatter(levels, median, 190, INK, marker="_", linewidths=1.8, zorder=3)
+        levels, least, lower, median, upper, most = np.array(boxes[name]).T
+        axes.vlines(levels, least, most, colour, linewidth=1)
+        axes.vlines(levels, lower, upper, colour, linewidth=11)
+        axes.scatter(levels, median, 190, INK, marker="_", linewidths=1.8, zorder=3)
         axes.set(title=short(name), xlabel="Rating", ylabel="Sentiment", xticks=np.unique(given))
         axes.set(ylim=(-1.08, 1.08), yticks=[-1, 0, 1])
         axes.set_xlim(given.min() - 0.6, given.max() + 0.6)
@@ -154,6 +169,7 @@ def sentiment(board: Board, load: Callable[[str], Items]) -> Iterator[Chart]:
         "VADER's sentiment of each text, by the rating that was asked for: the median, the middle half, and the 5th "
         "to the 95th percentile. The panel named human shows reviews that people wrote."
     )
+    caption += f" Only the first {len(names)} are shown." * (len(names) == _MOST_PANELS < len(boxes))
     yield Chart("sentiment", "Sentiment by rating", caption, panels)
 
 

@@ -40,7 +40,7 @@ function term(text, meaning) {
 
 // More of a descriptive metric is no win, and may be more errors, so it is neither bold nor coloured.
 function finding(pair, { descriptive }) {
-  if (!pair) return [element("small", "", "not tested")];
+  if (!pair) return [element("small", "", "not tested, or left out of a large board")];
   if (pair.ahead) return descriptive ? [`${pair.ahead} has more`] : [element("b", "", pair.ahead), " is better"];
   return [element("small", "", pair.finding)];
 }
