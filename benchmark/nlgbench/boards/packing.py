@@ -11,20 +11,22 @@ from numpy.typing import NDArray
 from nlgbench.api.metric import Array
 from nlgbench.boards.rounding import Rounded
 
-#: How far back a column looks for one that it resembles.
-_LOOK_BACK = 120
+#: How far back a column looks for those that predict it, and how many it takes.
+_LOOK_BACK, _MOST_TERMS = 120, 5
+#: Weights are whole numbers of 2 ** -_SHIFT, so that every machine makes the same prediction.
+_SHIFT = 12
 _MOST_NUMBERS = 1 << 25
 
 
 class Packed(msgspec.Struct, array_like=True):
-    """Arrays with the same clusters. Metrics count much the same things, so a column is stored less an earlier one."""
+    """Arrays with the same clusters. Metrics count much the same things, so a column is stored less its prediction."""
 
     #: Each array's number of columns.
     widths: list[Annotated[int, msgspec.Meta(ge=1, le=10_000)]]
     scales: list[float]
     remainders: list[float]
-    #: For each column, how many places back stands the one that was taken from it; 0 for none.
-    bases: list[Annotated[int, msgspec.Meta(ge=0)]]
+    #: For each column, those that predict it: how many places back each stands, and its weight.
+    terms: list[Annotated[list[tuple[int, int]], msgspec.Meta(max_length=_MOST_TERMS)]]
     #: For each column, its numbers' lowest bytes, then their next, for as many as any of them needs.
     columns: list[bytes]
 
@@ -38,11 +40,11 @@ def pack(arrays: Sequence[Array], samples: int) -> Packed:
     packed.scales = np.concatenate([part.scales for part in parts]).tolist()
     packed.remainders = np.concatenate([part.remainders for part in parts]).tolist()
     for place, column in enumerate(units):
-        choices = np.vstack([column, column - units[max(place - _LOOK_BACK, 0) : place][::-1]])
-        back = int(_cost(choices[:, :256]).argmin())
-        unsigned = ((choices[back] << 1) ^ (choices[back] >> 63)).astype("<u8")
+        terms = _terms(units[max(place - _LOOK_BACK, 0) : place], column) if packed.scales[place] else []
+        rest = column - _predicted(units[:place], terms)
+        unsigned = ((rest << 1) ^ (rest >> 63)).astype("<u8")
         planes = unsigned.view(np.uint8).reshape(-1, 8).T[: (int(unsigned.max()).bit_length() + 7) // 8]
-        packed.bases.append(back)
+        packed.terms.append(terms)
         packed.columns.append(planes.tobytes())
     return packed
 
@@ -50,20 +52,21 @@ def pack(arrays: Sequence[Array], samples: int) -> Packed:
 def unpack(packed: Packed, clusters: int) -> list[Array]:
     """Raises ValueError where the parts do not fit each other, or so many clusters."""
     count = sum(packed.widths)
-    if {len(packed.scales), len(packed.remainders), len(packed.bases), len(packed.columns)} != {count}:
+    if {len(packed.scales), len(packed.remainders), len(packed.terms), len(packed.columns)} != {count}:
         raise ValueError("its columns of counts are incomplete")
     if count * clusters > _MOST_NUMBERS:
         raise ValueError(f"it has more than {_MOST_NUMBERS:,} counts for one test set")
     planes = np.zeros((count, clusters, 8), dtype=np.uint8)
-    for place, (content, back) in enumerate(zip(packed.columns, packed.bases, strict=True)):
-        if len(content) % clusters or len(content) > 8 * clusters or back > place:
+    for place, content in enumerate(packed.columns):
+        if len(content) % clusters or len(content) > 8 * clusters:
             raise ValueError(f"its counts are not those of {clusters:,} clusters")
         planes[place, :, : len(content) // clusters] = np.frombuffer(content, np.uint8).reshape(-1, clusters).T
     unsigned = planes.view("<u8")[..., 0]
     units = (unsigned >> 1).astype(np.int64) ^ -(unsigned & 1).astype(np.int64)
-    for place, back in enumerate(packed.bases):
-        if back:
-            units[place] += units[place - back]
+    for place, terms in enumerate(packed.terms):
+        if not all(0 < back <= place and abs(weight) < 1 << 62 for back, weight in terms):
+            raise ValueError("a column of its counts rests on one that it does not have")
+        units[place] += _predicted(units[:place], terms)
     counts = Rounded(units, np.array(packed.scales), np.array(packed.remainders)).counts
     return np.split(counts, np.cumsum(packed.widths)[:-1], axis=1) if count else []
 
@@ -84,7 +87,23 @@ def decompress(content: bytes, most: int) -> bytes:
     return plain
 
 
-def _cost(columns: NDArray[np.int64]) -> NDArray[np.int64]:
-    """About the bits that each column takes: those of its numbers' distances from their middle one."""
-    middle = np.sort(columns, axis=1)[:, columns.shape[1] // 2, None]
-    return np.frexp((columns - middle).astype(np.float64))[1].sum(axis=1)
+def _predicted(earlier: NDArray[np.int64], terms: Sequence[tuple[int, int]]) -> NDArray[np.int64] | int:
+    return sum((earlier[-back] * weight for back, weight in terms), 1 << _SHIFT - 1) >> _SHIFT
+
+
+def _terms(earlier: NDArray[np.int64], column: NDArray[np.int64]) -> list[tuple[int, int]]:
+    """Least squares, taking in turn the earlier column that explains most of what is left."""
+    given, wanted = earlier.astype(np.float64), column.astype(np.float64)
+    others, rest, chosen = given.copy(), wanted.copy(), []
+    least = 1e-9 * np.square(given).sum(axis=1) + 1e-9
+    while len(chosen) < min(_MOST_TERMS, len(given)) and rest @ rest > 0.01:
+        sizes = np.einsum("ij,ij->i", others, others)
+        gains = np.where(sizes > least, (others @ rest) ** 2 / np.maximum(sizes, least), 0)
+        if gains[best := int(gains.argmax())] < 0.1 * (rest @ rest):
+            break
+        chosen.append(best)
+        direction = others[best] / np.sqrt(sizes[best])
+        rest -= direction * (direction @ rest)
+        others -= np.outer(others @ direction, direction)
+    weights = np.linalg.lstsq(given[chosen].T, wanted)[0] * 2**_SHIFT if chosen else []
+    return [(len(given) - at, round(weight)) for at, weight in zip(chosen, weights, strict=True) if abs(weight) < 1e15]

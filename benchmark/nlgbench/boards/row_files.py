@@ -173,13 +173,14 @@ def read_outputs(path: Path) -> RowOutputs:
 def _scoring(scorer: Scorer) -> Scoring:
     if scorer.score is None:
         return "corpus"
-    if is_built_in(type(getattr(scorer.score, "__self__", None))):
+    if isinstance(metric := getattr(scorer.score, "__self__", None), Metric) and is_built_in(type(metric)):
         return "built-in"
     return "ratio" if getattr(scorer.score, "__func__", None) is MeanMetric.score else "resampled"
 
 
 def _stored(row: RowCounts, sizes: Sequence[int], resamples: int) -> _Counts:
-    measured, arrays, metrics = row.measured, [], []
+    measured, metrics = row.measured, []
+    arrays: list[Array] = []
 
     def numbers(seeds: Sequence[Array]) -> list[float]:
         if not any(map(np.ndim, seeds)):

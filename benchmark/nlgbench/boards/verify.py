@@ -98,7 +98,7 @@ class Verifier:
             return "it is costly"
         if not (metric := counts.build(kind, {})):
             return f"it cannot be built here ({counts.errors[name]})"
-        return kind(counts._others) if row == HUMAN else metric
+        return kind(counts.others) if row == HUMAN else metric
 
     def _measured(
         self, split: str, stored: RowCounts, metric: Metric, real: list[list[list[str]]], swapped: list[list[list[str]]]
@@ -106,7 +106,7 @@ class Verifier:
         counts, entrant, name = self._builder.counts(split), stored.measured.entrant, metric.name
 
         def of_seeds(seeds: list[list[list[str]]]) -> list[Array]:
-            return [counts._for_all_items(entrant.name, np.stack(measure(metric, samples))) for samples in seeds]
+            return [counts.for_all_items(entrant.name, np.stack(measure(metric, samples))) for samples in seeds]
 
         own, lost = of_seeds(real), of_seeds(swapped[: len(stored.measured.swapped.get(name, ()))])
         measured = Measured(

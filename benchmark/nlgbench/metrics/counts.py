@@ -83,7 +83,7 @@ class SplitCounts:
             own, texts = self.costly_work(metric, key)
             if self.dataset.text_scores.exists() and not count_unscored(own, [texts], self.dataset.text_scores):
                 [measured] = measure_texts(own, [texts], self.dataset.text_scores)
-                self._counts[path] = self._for_all_items(key, measured.counts[None])
+                self._counts[path] = self.for_all_items(key, measured.counts[None])
                 self.tallies.setdefault(key, {}).update(
                     {f"{what} ({metric.name})": n for what, n in measured.tallies.items()}
                 )
@@ -96,7 +96,7 @@ class SplitCounts:
 
     def costly_work(self, metric: CostlyMetric, key: str) -> tuple[CostlyMetric, list[str]]:
         """The metric for a key's test set, and the texts that it is to score: one sample an item."""
-        return metric.on(self._others) if key == HUMAN else metric, self.normalised(key)[0]
+        return metric.on(self.others) if key == HUMAN else metric, self.normalised(key)[0]
 
     def texts(self, key: str) -> list[list[Any]]:
         """Each sample's output for each item. `HUMAN` has None where it holds nothing out."""
@@ -111,10 +111,10 @@ class SplitCounts:
     def _measure(self, metric: Metric, samples: Mapping[str, list[list[str]]]) -> None:
         with self._trying(type(metric)):
             # The human control is scored against each item's other references.
-            scoring = type(metric)(self._others) if HUMAN in samples else metric
+            scoring = type(metric)(self.others) if HUMAN in samples else metric
             counted = iter(measure(scoring, [texts for each in samples.values() for texts in each]))
         for key, each in samples.items() if metric.name not in self.errors else ():
-            path, counts = self._path(metric, key), self._for_all_items(key, np.stack([next(counted) for _ in each]))
+            path, counts = self._path(metric, key), self.for_all_items(key, np.stack([next(counted) for _ in each]))
             self._counts[path] = counts
             if self.versions.writable:
                 np.save(content := BytesIO(), counts, allow_pickle=False)
@@ -152,7 +152,7 @@ class SplitCounts:
                 yield batch
                 batch, texts = [], 0
 
-    def _for_all_items(self, key: str, counts: Array) -> Array:
+    def for_all_items(self, key: str, counts: Array) -> Array:
         """An item from which nothing is held out has zero counts."""
         if key != HUMAN or counts.ndim == 1:
             return counts
@@ -161,7 +161,7 @@ class SplitCounts:
         return filled
 
     @cached_property
-    def _others(self) -> TestSet:
+    def others(self) -> TestSet:
         pairs = [(e, index) for e, index in zip(self.examples, self.held_out, strict=True) if index is not None]
         return self._test_set([Example(e.input, e.references[:i] + e.references[i + 1 :]) for e, i in pairs])
 

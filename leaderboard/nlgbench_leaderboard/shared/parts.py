@@ -82,7 +82,7 @@ class Examples(msgspec.Struct, tag="examples"):
     rows: dict[str, ExampleOutputs]
 
     def __post_init__(self) -> None:
-        lengths = {len(each) for row in self.rows.values() for each in (row.outputs, *row.scores.values())}
+        lengths = {size for row in self.rows.values() for size in (len(row.outputs), *map(len, row.scores.values()))}
         if lengths - {len(self.examples)} or not all(example.references for example in self.examples):
             raise ValueError("each example needs a reference, and each row's output and scores")
 

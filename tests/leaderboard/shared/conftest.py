@@ -25,7 +25,7 @@ class Odd(CountMetric):
 #: Each item's text depends on the seed, the sample and the rate.
 WRITING = """
 return [
-    (i.text.upper() if item_seed(seed, i.id + "{name}") % 100 < 100 * config.rate else i.text + " so so") + config.suffix
+    (i.text.upper() if item_seed(seed, i.id + "{name}") % 100 < 100 * config.rate else i.text + " so") + config.suffix
     for i in inputs
 ]
 """
