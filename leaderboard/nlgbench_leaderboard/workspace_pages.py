@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from hashlib import blake2b
 from pathlib import Path
 
-import nlgbench.formats
 from nlgbench import Results
 from nlgbench.files import replacing, write_whole
 from nlgbench_leaderboard.markdown_pages import workspace_page
+from nlgbench_leaderboard.own_code import code_digest
 
 WEB_PAGE = "leaderboard.html"
 
@@ -35,12 +35,8 @@ def refresh(results: Sequence[Results], folder: Path) -> None:
 
 def _digest(results: Sequence[Results], markdown: str) -> str:
     """Changes with what the page shows, and with the code that shows it."""
-    digest = blake2b(markdown.encode(), digest_size=16)
+    digest = blake2b((code_digest() + markdown).encode(), digest_size=16)
     for dataset in results:
         behind = [dataset.fingerprint, dataset.revision, dataset.runs, dataset.sweeps]
         digest.update(repr(behind).encode())
-    for package in (Path(__file__).parent, Path(nlgbench.formats.__file__).parent):
-        for path in sorted(package.rglob("*")):
-            if path.suffix in (".py", ".html", ".css", ".js"):
-                digest.update(path.read_bytes())
     return digest.hexdigest()

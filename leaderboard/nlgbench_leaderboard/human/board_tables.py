@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence, Set
 from contextlib import suppress
 from hashlib import sha256
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -14,6 +13,7 @@ from nlgbench import Table, fingerprint
 from nlgbench.files import write_whole
 from nlgbench_leaderboard.human.ratings import Rating, as_read
 from nlgbench_leaderboard.human.store import Store
+from nlgbench_leaderboard.own_code import code_digest
 
 if TYPE_CHECKING:
     from nlgbench import Board, Items, Results
@@ -30,9 +30,7 @@ def human_tables(board: Board, results: Results) -> tuple[list[Table], list[str]
     store = Store(results.folder)
     if not (results.items and store.path.exists()):
         return [], []
-    basis = [
-        sha256(path.read_bytes()).hexdigest() for path in (store.path, *sorted(Path(__file__).parent.glob("*.py")))
-    ]
+    basis = sha256(store.path.read_bytes()).hexdigest(), code_digest()
     shown = [[entrant.name for entrant in board.entrants], [column.name for column in board.columns]]
     key = fingerprint(basis, results.revision, shown, sorted(store.excluded()))
     path = store.path.with_name(f"board-{board.test_set}.json")
