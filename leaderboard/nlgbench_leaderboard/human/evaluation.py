@@ -182,7 +182,10 @@ class Evaluation:
             for note in notes:
                 log.warning("warning: %s", note)
         if not titled:
-            raise BenchError(f"{self.dataset} has no ratings of its outputs. Next: bench human serve, or import")
+            raise BenchError(
+                f"{self.dataset} has no ratings of its outputs.\n"
+                "Collect some with `bench human serve` or `bench human import`."
+            )
         return titled
 
     def _all_ratings(self) -> list[Rating]:
@@ -190,7 +193,7 @@ class Evaluation:
 
     def _test_set(self, name: str) -> str:
         if not self._outputs.splits:
-            raise BenchError(f"{self.dataset} has no outputs to rate. Next: bench run --all, or bench submit")
+            raise BenchError(f"{self.dataset} has no outputs to rate.\nMake some with `bench run` or `bench submit`.")
         if name not in self._outputs.splits:
             raise unknown("board for --test-set", name, self._outputs.splits)
         return name

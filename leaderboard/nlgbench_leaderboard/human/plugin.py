@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -90,7 +91,7 @@ def serve(
         typer.echo("Ctrl-C stops the page, which is at:", err=True)
         typer.echo(server.url)
         server.serve_forever()
-    typer.echo("The answers are stored. Next: bench human rank", err=True)
+    typer.echo(f"The answers are stored. Next: {_rank_command(evaluation.dataset, workspace, plugin)}", err=True)
 
 
 def export(
@@ -144,7 +145,9 @@ def import_(
     read, new = evaluation.import_files(files, reading, test_set=test_set or "test", without=without or ())
     _update_pages(evaluation.dataset, workspace, plugin)
     again = f", of which {read - new:,} replace the same rater's earlier answer" if new < read else ""
-    typer.echo(f"Imported {read:,} ratings{again}. Next: bench human rank", err=True)
+    typer.echo(
+        f"Imported {read:,} ratings{again}. Next: {_rank_command(evaluation.dataset, workspace, plugin)}", err=True
+    )
 
 
 def rank(
@@ -209,6 +212,12 @@ def exclude(
     evaluation.exclude(raters, undo=undo)
     _update_pages(evaluation.dataset, workspace, plugin)
     typer.echo(f"Excluded raters: {', '.join(sorted(evaluation.store.excluded())) or 'none'}.", err=True)
+
+
+def _rank_command(dataset: str, workspace: Path, plugins: list[Path] | None) -> str:
+    words = ["bench", "human", "rank", "--dataset", dataset]
+    words += ["--workspace", str(workspace)] * (workspace != DEFAULT_WORKSPACE)
+    return shlex.join(words + [word for plugin in plugins or () for word in ("--plugin", str(plugin))])
 
 
 def _update_pages(dataset: str, workspace: Path, plugins: list[Path] | None) -> Results:

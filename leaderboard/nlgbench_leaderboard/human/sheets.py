@@ -8,7 +8,7 @@ from pathlib import Path
 
 from nlgbench import BenchError, fingerprint, unknown
 from nlgbench.formats.spreadsheet import escape, to_csv
-from nlgbench.tables import Column, NoHeader, Row, Sheet, folded, open_table
+from nlgbench.tables import Column, NoHeader, Sheet, TableRow, folded, open_table
 from nlgbench_leaderboard.human.ratings import (
     QUESTIONS,
     SCALES,
@@ -135,7 +135,7 @@ def read_named(
     return ratings
 
 
-def _rows(sheet: Sheet, ratings: Sequence[str]) -> list[Row]:
+def _rows(sheet: Sheet, ratings: Sequence[str]) -> list[TableRow]:
     """The rows. `1.200` is a decimal only where another rating plainly is."""
     rows = list(sheet)
     pointed = [(row, cell) for row in rows for column in ratings if "." in (cell := row[column])]
@@ -158,7 +158,7 @@ def _scale(name: str) -> Scale:
     return name
 
 
-def _value(row: Row, column: str, scale: Scale, points: int) -> float:
+def _value(row: TableRow, column: str, scale: Scale, points: int) -> float:
     value = row.number(column)
     try:
         return checked(value, scale, row.place, points)
@@ -167,14 +167,14 @@ def _value(row: Row, column: str, scale: Scale, points: int) -> float:
         raise BenchError(f"{error}{advice if scale == 'likert' else ''}") from None
 
 
-def _rater(row: Row, stand_in: str | None) -> str:
+def _rater(row: TableRow, stand_in: str | None) -> str:
     """Empty where the row names none, and `with_raters` is to give it the stand-in's name."""
     if (name := rater_name(_text(row, "rater"))) or rater_name(stand_in or ""):
         return name
     raise BenchError(f"{row.place} has no rater. Fill in a column named rater, or name one with --rater.")
 
 
-def _text(row: Row, column: str) -> str:
+def _text(row: TableRow, column: str) -> str:
     """A cell, less the apostrophe that kept a spreadsheet from running it."""
     text = as_read(row[column])
     return text[1:] if text.startswith("'") and escape(text[1:]) == text else text
