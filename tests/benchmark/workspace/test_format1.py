@@ -116,6 +116,13 @@ def test_unchanged_systems_are_not_trained_again(old):
     assert len(results().runs) == 12
 
 
+def test_a_decoding_setting_or_a_new_key_trains_nothing(old):
+    before = models()
+    nlgbench.run("wordy", dataset="towns", settings={"opening": "so", "api_key": "another"})
+    nlgbench.sweep("forecaster", "opening", ["it is", "well"], dataset="towns")
+    assert models() == before
+
+
 def test_the_commands_of_old_rows_name_the_same_models(old):
     commands = [command for command in results().commands if re.search("--as (wordy|listed|limited)", command)]
     before = models()
@@ -182,6 +189,14 @@ def test_damaged_files_keep_no_other_from_the_upgrade(old, caplog):
         path.write_text("")
     assert results().boards[0].systems.keys() == ROWS - {"wordy", "listed"}
     assert "wordy.json is damaged" in caplog.text and "listed.json is damaged" in caplog.text
+
+
+def test_a_fact_that_is_not_a_number_loses_no_result(old):
+    for path in [*Path("runs").glob("datasets/*/models/*/record.json"), *Path("runs").glob("datasets/*/outputs/*")]:
+        edit(path, facts={"perplexity": float("nan")})
+    before = models()
+    nlgbench.run("forecaster", dataset="towns")
+    assert models() == before and released_scores().items() <= scores().items()
 
 
 def upgrade_until_killed(changes):
