@@ -142,9 +142,9 @@ if __name__ == "__main__":
     parser.add_argument("--items", type=int, default=15_000)
     given = parser.parse_args()
     with TemporaryDirectory() as scratch:
+        shutil.copytree(given.workspace / "datasets" / given.dataset, Path(scratch, "runs", "datasets", given.dataset))
+        shutil.copy(given.workspace / "workspace.json", Path(scratch, "runs"))
         copy = Workspace(Path(scratch, "runs"))
-        copy.create()
-        shutil.copytree(Workspace(given.workspace).dataset(given.dataset).folder, copy.folder_of(given.dataset))
         waits = [
             wait for part in given.parts or parts for wait in parts[part](copy.dataset(given.dataset), given.items)
         ]
