@@ -23,6 +23,7 @@ from timing import Contender, hardware, race, run
 
 import nlgbench
 from nlgbench import CostlyMetric, Example, Inapplicable, Progress, TestSet
+from nlgbench.api.metric import LikelihoodMetric
 from nlgbench.discovery.catalogue import Choice
 from nlgbench.discovery.registry import load_metrics, load_tasks
 from nlgbench.metrics.measure import measure, metric_names
@@ -78,9 +79,9 @@ def metrics(dataset: Dataset, items: int) -> Waits:
         built = metric(TestSet(inputs, references, task.tokenised, files, task.case, task.tokeniser))
         measure(built, [[each.references[0] for each in some]])
 
-    on_boards = metric_names(task, load_metrics())
-    for name, metric in load_metrics().items():
-        if issubclass(metric, CostlyMetric) or name not in on_boards:
+    available = load_metrics()
+    for name in metric_names(task, available):
+        if issubclass(metric := available[name], CostlyMetric | LikelihoodMetric):
             continue
         try:
             score(metric, examples[:20])
