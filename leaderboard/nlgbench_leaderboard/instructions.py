@@ -27,7 +27,7 @@ def add_a_row(results: Results) -> list[Step]:
         _prepare(results),
         Step(
             "Run your system, which is a plugin. Or score a file of outputs that you made elsewhere.",
-            [f"bench run NAME --dataset {dataset}", f"bench submit FILE --dataset {dataset}"],
+            [f"bench run NAME --dataset {dataset}", f"bench submit FILE --dataset {dataset} --name NAME"],
         ),
         Step(
             "Clone this leaderboard, and publish into its folder, DIR. The other rows stay as they are.",

@@ -103,9 +103,9 @@ def _add_tables(board: Board, every: Sequence[Tables], stamps: Mapping[str, str]
 def _outputs_note(rows: Sequence[Row]) -> Iterator[str]:
     systems = [row for row in rows if versions.entrant(row).role == "system"]
     having, others = ([row.name for row in systems if row.has_outputs is has] for has in (True, False))
-    if not having:
-        yield "No system's outputs are published, so bench verify cannot check these scores."
-    else:
+    if others and not having:
+        yield "No system's outputs are published, so bench verify cannot check their scores."
+    elif having:
         who = ", ".join(having) if len(having) <= len(others) else "every system"
         but = f" but {', '.join(others)}" if others and len(having) > len(others) else ""
         yield f"Published with outputs, from which bench verify checks the scores: {who}{but}."

@@ -1,0 +1,34 @@
+import inspect
+import re
+
+import pytest
+
+import nlgbench
+from nlgbench import CountMetric
+from nlgbench.boards.published import load_metrics, load_tasks
+from nlgbench.datasets.prepare import prepare_demo
+from nlgbench.formats.display import Display
+from nlgbench.workspace.folder import Workspace
+from nlgbench_leaderboard import publish, read, verify
+from nlgbench_leaderboard.plots import scores
+
+
+@pytest.mark.parametrize("kind", [kind for kind in load_metrics().values() if issubclass(kind, CountMetric)])
+def test_a_built_in_metric_scores_counts_with_nothing_but_its_class(kind):
+    for name in re.findall(r"self\.(\w+)", inspect.getsource(kind.score)):
+        assert isinstance(getattr(kind, name), int | float | str | tuple)
+
+
+def test_a_review_board_keeps_its_remarks_and_sentiment_plot_without_the_dataset(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(scores, "intervals", lambda board: [])  # the slowest plot
+    dataset = prepare_demo(Workspace("runs"), load_tasks()["reviews"], Display(True), tiny=True)
+    texts = [example.references[0] for example in dataset.examples("test")]
+    (tmp_path / "mine.txt").write_text("\n".join(texts))
+    boards = nlgbench.submit("mine.txt", workspace="runs", quiet=True)
+    written = {path: path.read_bytes() for path in publish("site", workspace="runs", outputs=True)}
+    assert b">mine<" in next(content for path, content in written.items() if path.name == "sentiment.svg")
+    for ours, theirs in zip(read("site")[0].boards, boards, strict=True):
+        assert (ours.systems, ours.pairs, ours.notes[:-1]) == (theirs.systems, theirs.pairs, theirs.notes)
+    assert verify("site", workspace="runs").verified == ["demo-reviews/human", "demo-reviews/mine"]
+    assert all(path.read_bytes() == written[path] for path in publish("site", workspace="nobody"))
