@@ -5,7 +5,7 @@
 
 Beside a peer: train-att, train-conc, greedy, beam, e2e, bleu, bleu-1, bleu-5, rouge, bertscore, faithfulness,
                meteor, language-model, read
-Waits:         help, score, demo, nothing-to-do, tests, prepare
+Waits:         help, score, demo, together, nothing-to-do, tests, prepare
 Growth:        scoring-growth, training-growth
 
 The scorers need Java, and lmplz needs cmake, a C++ compiler and Boost. Run nothing else meanwhile.
@@ -37,6 +37,7 @@ def rows(e2e: Path | None, reviews: Path | None, generated: Path) -> dict[str, R
         "help": Row("waits.py", "help", seconds=0.4),
         "score": Row("waits.py", "score", e2e, seconds=3),
         "demo": Row("waits.py", "demo", seconds=240),
+        "together": Row("waits.py", "together", growth=2.5),
         "nothing-to-do": Row("waits.py", "nothing-to-do", seconds=5),
         "tests": Row("waits.py", "tests", seconds=300),
         "prepare": Row("prepare.py", "whole", generated, seconds=600, gigabytes=8),

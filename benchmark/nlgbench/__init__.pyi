@@ -48,4 +48,5 @@ from .runs.inventory import inventory as inventory
 from .runs.leaderboard import leaderboard as leaderboard, write_pages as write_pages
 from .runs.run import Outcome as Outcome, run as run
 from .runs.tune import Tuning as Tuning, sweep as sweep, tune as tune
-from .workspace.clean import clean as clean, restore as restore
+from .workspace.clean import clean as clean
+from .workspace.restore import restore as restore

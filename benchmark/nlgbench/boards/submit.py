@@ -14,11 +14,11 @@ from nlgbench.discovery.config import plugin_files
 from nlgbench.files import UTF8
 from nlgbench.formats.display import Display
 from nlgbench.tables.texts import Items, system_names
-from nlgbench.workspace.clean import replacement
 from nlgbench.workspace.dataset import Dataset, group_of
 from nlgbench.workspace.entries import Entry, History, Run
 from nlgbench.workspace.folder import Workspace
 from nlgbench.workspace.histories import changing, load_history
+from nlgbench.workspace.restore import replacement
 from nlgbench.workspace.stored import StepRecord
 
 

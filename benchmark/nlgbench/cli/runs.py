@@ -149,7 +149,10 @@ def clean(
     """
     freed = nlgbench.clean(rows or (), dataset=dataset, workspace=workspace, dry_run=dry_run)
     if rows and not dry_run:
-        nlgbench.write_pages(workspace, dataset=dataset, plugins=plugin or ())
+        try:
+            nlgbench.write_pages(workspace, dataset=dataset, plugins=plugin or ())
+        except BenchError as error:
+            print(f"warning: the pages stay as they were until the next `bench leaderboard`: {error}", file=sys.stderr)
     print(f"{'Would free' if dry_run else 'Freed'} {freed / 1e6:,.1f} MB.")
 
 

@@ -16,10 +16,10 @@ from nlgbench.metrics.asked import AskedMetric, asked_metrics
 from nlgbench.runs.bench import Bench, Progression, Where
 from nlgbench.runs.measure import add_to_boards, measure_costly
 from nlgbench.runs.plan import Plan, Request, plan
-from nlgbench.workspace.clean import replacement
 from nlgbench.workspace.dataset import Dataset
 from nlgbench.workspace.folder import command_for
 from nlgbench.workspace.histories import changing, load_histories, load_history, shown_entries
+from nlgbench.workspace.restore import replacement
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,17 @@
-"""`bench clean` and `bench restore`. Nothing else in nlgbench deletes a result."""
+"""`bench clean`. Nothing else in nlgbench deletes a result."""
 
 import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from nlgbench.api.errors import BenchError, unknown
-from nlgbench.files import read_json, write_whole
+from nlgbench.files import read_json
 from nlgbench.formats.display import Display
 from nlgbench.workspace.dataset import Dataset
-from nlgbench.workspace.entries import Entry, History, same_runs
-from nlgbench.workspace.folder import Workspace, command_for
+from nlgbench.workspace.entries import Entry, History
+from nlgbench.workspace.folder import Workspace
 from nlgbench.workspace.histories import changing, load_histories, load_sweeps, sweep_path
+from nlgbench.workspace.restore import described
 
 
 def clean(
@@ -55,60 +56,6 @@ def clean(
     except BlockingIOError:
         raise BenchError(f"another command is using {space.shown}. Clean it when that has ended.") from None
     return freed
-
-
-def restore(row: str | None = None, *, dataset: str | None = None, workspace: Path | str | None = None) -> str:
-    """Bring back what a row replaced; or with no row, what the dataset replaced. Gives a sentence on what came back."""
-    space = Workspace(workspace)
-    target = space.only(dataset)
-    with space.in_use():
-        if row is None:
-            return _restore_dataset(target)
-        if row not in (histories := load_histories(target)):
-            raise unknown(f"row of {target.name} called", row, histories)
-        with changing(target, row) as history:
-            standing = history.standing(target)
-            level = standing and standing.completeness(target)
-            replaced = [e for e in history.entries if e is not standing and e.completeness(target) == level]
-            if not (standing and replaced):
-                raise BenchError(f"{row} has replaced no row of {target.name} since the last `bench clean`.")
-            # The row goes last, so that restoring again and again goes through them all.
-            rest = [entry for entry in history.entries if entry is not standing and entry is not replaced[0]]
-            history.entries = [replaced[0], *rest, standing]
-    return f"{row} on {target.name} is again {described(replaced[0])}."
-
-
-def replacement(earlier: Entry | None, history: History, dataset: Dataset) -> str:
-    """What became of the `earlier` row now that its history has a new entry; nothing where it lives on in that."""
-    if not earlier:
-        return ""
-    place = f"{history.name} on {dataset.name}"
-    if history.trial(dataset):
-        return f'{place} keeps its row. This run is less complete, and is shown beside it as "{history.name} (trial)".'
-    if not (standing := history.standing(dataset)) or same_runs(standing.runs, earlier.runs, dataset):
-        return ""
-    if earlier.completeness(dataset) < standing.completeness(dataset):
-        return f"{place} replaces {described(earlier)}, which was less complete."
-    command = command_for(dataset, "restore", history.name)
-    return f"{place} replaces {described(earlier)}, which can be brought back until `bench clean`:\n  {command}"
-
-
-def described(entry: Entry) -> str:
-    if not entry.source:
-        return f"the outputs from `{entry.command}`"
-    return f"the run with {len(entry.runs)} seed{'s' * (len(entry.runs) > 1)}" + f" and {entry.note}" * bool(entry.note)
-
-
-def _restore_dataset(dataset: Dataset) -> str:
-    current, previous = dataset.folder / "dataset.json", dataset.folder / "replaced.json"
-    if not previous.exists():
-        raise BenchError(
-            f"{dataset.name} has replaced no dataset since the last `bench clean`. To restore a row, name it."
-        )
-    now = current.read_bytes()
-    write_whole(current, previous.read_bytes())
-    write_whole(previous, now)
-    return f"{dataset.name} is again the dataset from `{read_json(current)['command']}`."
 
 
 def _names(dataset: Dataset) -> set[str]:
