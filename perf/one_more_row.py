@@ -18,11 +18,10 @@ TARGET = 3
 
 def mixture(source: Path, folder: Path, number: int) -> Path:
     draw = random.Random(number)
-    systems = [path.read_text("utf-8").splitlines() for path in draw.sample(sorted(source.glob("outputs/*.tsv")), 3)]
-    path = folder / f"system-{number}.txt"
-    path.write_text(
-        "".join(draw.choice(rows).split("\t")[-1] + "\n" for rows in zip(*(s[-630:] for s in systems), strict=True))
-    )
+    files = draw.sample(sorted(source.glob("outputs/*.tsv")), 3)
+    systems = [[line for line in file.read_text("utf-8").splitlines() if line.strip()][-630:] for file in files]
+    lines = [draw.choice(choices).rstrip().split("\t")[-1] for choices in zip(*systems, strict=True)]
+    (path := folder / f"system-{number}.txt").write_text("\n".join(lines), "utf-8")
     return path
 
 

@@ -33,6 +33,8 @@ def update_folder(
         owned = _owned(folder, datasets)
         for name, content in pages.items():
             _check_free(folder, name, content, owned)
+        for path in (path for path in added or () if path.is_relative_to(folder)):
+            _check_free(folder, path.relative_to(folder).as_posix(), None, owned)
         for path, content in (added or {}).items():
             write_whole(path, content)
         # Listed before they are written, so that the next try can replace what an interrupted one left.
@@ -63,10 +65,12 @@ def _inside(folder: Path, name: str) -> bool:
     return not Path(name).is_absolute() and (folder / name).resolve() == folder.resolve() / name
 
 
-def _check_free(folder: Path, name: str, content: bytes, owned: Collection[str]) -> None:
+def _check_free(folder: Path, name: str, content: bytes | None, owned: Collection[str]) -> None:
+    """A record, which has no `content` to compare, may replace what an interrupted command left under its name."""
     path = folder / name
     blocking = [parent for parent in path.parents if parent.exists() and not parent.is_dir()]
-    if not _inside(folder, name) or (path.exists() and name not in owned and not _holds(path, content)):
+    is_taken = content is not None and path.exists() and name not in owned and not _holds(path, content)
+    if is_taken or not _inside(folder, name):
         blocking.append(path)
     if blocking:
         raise BenchError(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from hashlib import blake2b
 from pathlib import Path
 
@@ -25,12 +26,14 @@ def refresh(results: Sequence[Results], folder: Path) -> None:
             if file.read(len(stamp)) == stamp:
                 return
 
+    from nlgbench_leaderboard.pair_limit import with_fewer_pairs
     from nlgbench_leaderboard.report import Report
     from nlgbench_leaderboard.web import web_page
 
+    shown = [replace(dataset, boards=with_fewer_pairs(dataset.boards)) for dataset in results if dataset.boards]
     with replacing(page) as temporary, temporary.open("wb") as file:
         file.write(stamp)
-        file.writelines(web_page([Report.complete(dataset) for dataset in results if dataset.boards]))
+        file.writelines(web_page(list(map(Report.complete, shown))))
 
 
 def _digest(results: Sequence[Results], markdown: str) -> str:

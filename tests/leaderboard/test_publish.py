@@ -177,6 +177,8 @@ def test_neither_the_list_of_files_nor_a_link_reaches_anything_but_pages(tmp_pat
     (folder / MANIFEST).write_text("\n".join(listed))
     with pytest.raises(BenchError, match="is in the way"):
         update_folder(folder, {"link/README.md": b"new"})
+    with pytest.raises(BenchError, match="is in the way"):
+        update_folder(folder, {}, {folder / "link" / "row.json": b"new"})
     update_folder(folder, {"README.md": b"new"})
     assert {path.read_text() for path in (outside / "README.md", *(folder / name for name in kept))} == {"mine"}
 

@@ -63,7 +63,7 @@ class _Metric(msgspec.Struct):
 class _Counts(msgspec.Struct):
     entrant: Entrant
     notes: Annotated[list[str], msgspec.Meta(max_length=20)]
-    metrics: Annotated[list[_Metric], msgspec.Meta(max_length=_MOST_METRICS)]
+    metrics: Annotated[list[_Metric], msgspec.Meta(min_length=1, max_length=_MOST_METRICS)]
     arrays: Packed
 
 

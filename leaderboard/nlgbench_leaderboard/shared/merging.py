@@ -79,8 +79,10 @@ def merge(records: Records, own: DatasetRows, wanted: Wanted, authored: Authorsh
             other := next((old for old in earlier.values() if not versions.same_system(new, old)), None)
         ):
             refused.append(f"{row.name} is the name of another system there ({_difference(new, other)})")
-        elif name in earlier:
-            continue
+        elif name in earlier:  # an interrupted command may have left the row that it was replacing
+            for file in earlier.keys() & authored.files - {name}:
+                if not versions.lacks(new, earlier[file]):
+                    records.delete_row(file)
         elif (reason := _why_kept(new, earlier, is_own)) is not None:
             said += [f"kept the published {row.name}, {reason}"] * bool(reason)
         else:

@@ -19,6 +19,7 @@ from nlgbench import BenchError
 from nlgbench.boards import published
 from nlgbench.boards.published import COUNTS, OUTPUTS, RECORD, Row, checking, read_bounded, read_row
 from nlgbench.files import to_json
+from nlgbench_leaderboard.report import file_names
 from nlgbench_leaderboard.shared import versions
 from nlgbench_leaderboard.shared.parts import About, Part, subject
 
@@ -43,6 +44,8 @@ class Records:
     def read(cls, folder: Path, problems: list[str] | None = None) -> Records:
         """A bad row raises an error, or is left out and described among the `problems`."""
         records = cls(folder)
+        if file_names([folder.name]) != [folder.name]:  # pages link to it
+            raise BenchError(f"{folder} cannot be a dataset's folder. Name it with small letters, digits, _ and -.")
         for path in (folder, folder / ABOUT, folder / ROWS):
             if path.is_symlink():
                 raise BenchError(f"{path} is a link, and a leaderboard's records must lie in its folder. Replace it.")
@@ -125,7 +128,11 @@ def read_folder(folder: Path, problems: list[str] | None = None) -> list[Records
     held = {path.parent.parent for kind in (ABOUT, ROWS) for path in folder.glob(f"*/{kind}/*.*{RECORD}")}
     # Another's folder may have such names by chance.
     own = [each for each in held if any(each.glob(f"{ABOUT}/dataset.*")) or any(each.glob(f"{ROWS}/*{COUNTS}"))]
-    return [Records.read(each, problems) for each in sorted(own)]
+    found: dict[str, Records] = {}
+    for records in (Records.read(each, problems) for each in sorted(own)):
+        if (other := found.setdefault(records.about.dataset, records)) is not records:
+            raise BenchError(f"{other.folder} and {records.folder} both hold {other.about.dataset}. Keep one of them.")
+    return list(found.values())
 
 
 def part_file(part: Part) -> tuple[str, bytes]:

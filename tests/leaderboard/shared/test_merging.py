@@ -109,6 +109,9 @@ def test_ones_own_row_is_replaced_but_never_by_less(people, capsys):
     people.run("ann", "quiet", seeds=2)
     people.share("ann")
     people.run("ann", "quiet", settings={"rate": 0.9})
+    shutil.copytree("site", "earlier")
+    people.share("ann")
+    shutil.copytree("earlier", "site", dirs_exist_ok=True)  # as if it had been killed before it deleted the old row
     people.share("ann")
     assert "replaced your quiet" in capsys.readouterr().err and len(list(Path("site/toy/rows").glob("quiet*"))) == 2
     before = people.contents()

@@ -139,3 +139,6 @@ def test_a_strangers_text_stays_text(people):
     cells, tags = shown_text(page)
     assert text in cells and not tags & {"html_inline", "html_block"} and "bench run 'x;' rm -r '$HOME'" in page
     assert "<script>alert" not in Path("site/index.html").read_text()
+    Path("site/toy").rename("site/a) <b>")
+    with pytest.raises(BenchError, match="cannot be a dataset's folder"):
+        people.share("nobody")
