@@ -94,7 +94,8 @@ def _predicted(earlier: NDArray[np.int64], terms: Sequence[tuple[int, int]]) -> 
 def _terms(earlier: NDArray[np.int64], column: NDArray[np.int64]) -> list[tuple[int, int]]:
     """Least squares, taking in turn the earlier column that explains most of what is left."""
     given, wanted = earlier.astype(np.float64), column.astype(np.float64)
-    others, rest, chosen = given.copy(), wanted.copy(), []
+    others, rest = given.copy(), wanted.copy()
+    chosen: list[int] = []
     least = 1e-9 * np.square(given).sum(axis=1) + 1e-9
     while len(chosen) < min(_MOST_TERMS, len(given)) and rest @ rest > 0.01:
         sizes = np.einsum("ij,ij->i", others, others)

@@ -62,7 +62,6 @@ def merge(records: Records, own: DatasetRows, wanted: Wanted, authored: Authorsh
         said += _merge_part(records, about, authored)
     sets = records.about.test_data.keys() - set(differing)
 
-    stamps = {}
     for row in own.rows:
         counts = {split: counts for split, counts in row.counts.items() if split in sets}
         if not counts or (wanted.systems and row.name not in (*wanted.systems, HUMAN)):
@@ -72,7 +71,6 @@ def merge(records: Records, own: DatasetRows, wanted: Wanted, authored: Authorsh
         outputs = own.outputs(row.name) if wanted.outputs and is_open else None
         files = row_files(public_row(replace(row, counts=counts)), own.test_data, outputs, wanted.resamples)
         name, new = records.read_back(files)
-        stamps[row.name] = parts.stamp(new)
         earlier = records.named(row.name)
         is_own = bool(earlier.keys() & authored.files)
         if not is_own and (
@@ -99,11 +97,23 @@ def merge(records: Records, own: DatasetRows, wanted: Wanted, authored: Authorsh
             f"If that row is yours, take it away first: bench publish {shlex.quote(str(records.folder.parent))} "
             f"--dataset {about.dataset} --remove NAME"
         )
-    standing = {row.name: parts.stamp(row) for row in records.standing().values()}
-    shown = {name: stamp for name, stamp in stamps.items() if standing[name] == stamp}
-    for part in parts.further_parts(own, shown, wanted.examples, whole=not wanted.systems):
+    for part in _further_parts(records, own, wanted):
         said += _merge_part(records, part, authored)
     return said
+
+
+def _further_parts(records: Records, own: DatasetRows, wanted: Wanted) -> Iterator[Part]:
+    standing = {row.name: row for row in records.standing().values()}
+    ours = {row.name: parts.stamp(row) for row in own.rows if row.name in standing}
+    stamps = {name: stamp for name, stamp in ours.items() if stamp == parts.stamp(standing[name])}
+    # Published outputs join the examples that are there, which gives away no further text.
+    there = records.of_kind(Examples)
+    count = wanted.examples or wanted.outputs * max((len(part.examples) for part in there), default=0)
+    shown = {(name, row.stamp) for part in there for name, row in part.rows.items()}
+    for part in parts.further_parts(own, stamps, count, whole=not wanted.systems):
+        if isinstance(part, Examples) and not wanted.examples:
+            part.rows = {n: row for n, row in part.rows.items() if standing[n].has_outputs or (n, row.stamp) in shown}
+        yield part
 
 
 def remove(records: Records, name: str) -> None:

@@ -113,7 +113,7 @@ def subject(part: Part) -> str:
 
 def stamp(row: Row) -> str:
     """Changes when the first seed's outputs do, as far as the first metric that counts can tell."""
-    measured = (row.counts.get("test") or next(iter(row.counts.values()))).measured
+    measured = (row.counts.get("test") or next(iter(row.counts.values()))).as_stored().measured
     first = next((seeds[0] for seeds in measured.counts.values() if seeds[0].ndim), None)
     return "" if first is None else sha256(first.round(6).tobytes()).hexdigest()[:16]
 

@@ -144,9 +144,13 @@ def test_what_others_published_stays_and_only_remove_removes(people, monkeypatch
     assert "training data differs" in entrant("loud").note and entrant("quiet").note == ""
     assert len(re.findall(r"\| quiet +\| test word", Path("site/toy/README.md").read_text(), re.IGNORECASE)) == 2
 
+    assert b"loud" not in b"".join(path.read_bytes() for path in Path("site/toy/about").iterdir())
+    people.share("bob", outputs=True)
+    assert len(re.findall(r"\| (loud|quiet) +\| test word", Path("site/toy/README.md").read_text(), re.IGNORECASE)) == 4
+
     people.share("ann", remove="quiet")
     assert set(board().systems) == {"loud", "human"} and "since replaced or removed: quiet." in board().notes[-1]
-    assert b"quiet" not in next(Path("site/toy/about").glob("examples*")).read_bytes()
+    assert not any(b"quiet" in path.read_bytes() for path in Path("site/toy/about").glob("examples*"))
     with pytest.raises(BenchError, match="loud"):
         people.share("ann", remove="lout")
     people.share("ann", remove="loud")
