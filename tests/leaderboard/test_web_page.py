@@ -217,7 +217,7 @@ def test_search_finds_references_and_the_outputs_that_are_shown_and_pages_turn(p
     expect(status).to_have_text("There are no examples that match, among 30.")
     shown(page, "[name=show]").select_option("all")
     expect(status).to_have_text("Examples 1–10 of 30 that match, among 30.")
-    expect(shown(page, ".item:first-child .empty")).to_have_text(["no output"])
+    expect(shown(page, ".item:first-child .empty")).to_have_text(["no output here"])
     for first in (11, 21):
         shown(page, ".next").click()
         expect(status).to_contain_text(f"Examples {first}–")

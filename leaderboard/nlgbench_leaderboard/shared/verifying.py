@@ -82,7 +82,7 @@ def _check_rows(records: Records, verifier: Verifier, found: Verification) -> No
             continue
         found.differences += [f"{label}, {difference}" for difference in findings.differences]
         metrics = {scorer.column.name for counts in row.counts.values() for scorer in counts.scorers}
-        if not findings.differences and metrics - findings.unchecked.keys():
+        if not findings.differences and metrics - findings.unchecked.keys() and label not in found.verified:
             found.verified.append(label)
         skipped |= findings.unchecked
     if bare:

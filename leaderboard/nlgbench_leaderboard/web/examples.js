@@ -122,7 +122,7 @@ function card(item, { ids, labels, inputs, references, outputs, metric }, patter
     const [[text], units] = [output.texts(item), output.scores[item] ?? null];
     const score = units === null ? "" : `${metric.label} ${(units / 10 ** metric.decimals).toFixed(metric.decimals)}`;
     const [rival] = outputs[1 - index]?.texts(item) ?? [];
-    const body = text ? paragraph(text, rival) : element("p", "empty", text === "" ? "empty" : "no output");
+    const body = text ? paragraph(text, rival) : element("p", "empty", text === "" ? "empty" : "no output here");
     return element("div", index < 2 ? "chosen" : "", by(output.name, score), body);
   });
   boxes.splice(2, 0, element("div", "", by("References"), first ?? "", more));
