@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from nlgbench import BenchError, Example, Input, Progress
+from nlgbench.api.settings import describe_settings
 from nlgbench_plugins.lols import plugin
 from nlgbench_plugins.lols.model import Model
 from nlgbench_plugins.lols.settings import Settings
@@ -113,8 +114,10 @@ def test_references_that_express_no_value_are_refused(tmp_path):
 
 @pytest.mark.parametrize("bad", [{"epochs": -1}, {"passes": 0}, {"explore": 0}, {"expert": 2}, {"regularisation": 0}])
 def test_a_setting_out_of_range_is_refused(bad):
-    with pytest.raises(BenchError, match=next(iter(bad))):
-        Settings(**bad)
+    ((name, value),) = bad.items()
+    (declared,) = (each for each in describe_settings(Settings) if each.name == name)
+    with pytest.raises(BenchError, match=f"{name} is {value}"):
+        declared.parse(value)
 
 
 def test_a_model_survives_its_files(model, tmp_path):
