@@ -17,7 +17,7 @@ _AMOUNTS = {
     "Seeds": "How many times the system was run, each from another random start. Its scores are the means.",
     "Samples": "How many outputs the system wrote for each item and seed. Its scores are the means.",
     "Parameters": "The number of weights in the model: k is a thousand, M a million and B a billion.",
-    "Training": "The time to train one seed, on the hardware of that run.",
+    "Training": "The time to train one seed, on the hardware of that run. On one thread it is processor time.",
 }
 CONTROLS = "A control is a yardstick, not a competitor: it shows what a score is worth."
 

@@ -5,6 +5,7 @@ import platform
 import re
 import resource
 import sys
+import time
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,22 @@ LIBRARIES = ("torch", "numpy", "numba", "sklearn", "tokenizers", "transformers",
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def threads_asked() -> int | None:
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    return int(asked) if asked.isdigit() else None
+
+
+def threads() -> int:
+    """How many this process's libraries use."""
+    return threads_asked() or cores()
+
+
+def processor_seconds() -> float:
+    """The processor time of this process, and of its children that have ended."""
+    times = os.times()
+    return time.process_time() + times.children_user + times.children_system
 
 
 def memory_gb() -> float:
@@ -59,8 +76,7 @@ def describe_machine(device: str) -> dict[str, Any]:
     else:
         details = Path("/proc/cpuinfo")
         model = re.search(r"model name\s*: (.*)", details.read_text()) if details.exists() else None
-        threads = os.environ.get("OMP_NUM_THREADS", str(cores()))
-        hardware = f"{model[1] if model else platform.machine()}, {threads} thread" + "s" * (threads != "1")
+        hardware = f"{model[1] if model else platform.machine()}, {threads()} thread" + "s" * (threads() > 1)
     used = {name: str(sys.modules[name].__version__) for name in LIBRARIES if name in sys.modules}
     return {
         "hardware": hardware,

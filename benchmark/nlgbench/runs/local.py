@@ -12,7 +12,7 @@ from threading import Event
 from nlgbench.api.progress import Progress
 from nlgbench.formats.display import Display
 from nlgbench.formats.wording import duration
-from nlgbench.parallel.machine import cores, gpus, memory_gb
+from nlgbench.parallel.machine import cores, gpus, memory_gb, threads_asked
 from nlgbench.parallel.processes import Died, spawn
 from nlgbench.runs.job import Job
 from nlgbench.workspace.folder import Workspace
@@ -40,7 +40,7 @@ class Local:
         for small in (True, False):
             if not (group := [pair for pair in jobs if pair[0].small == small]):
                 continue
-            threads, device = self.threads or (_threads_asked() or small or None), group[0][0].device
+            threads, device = self.threads or (threads_asked() or small or None), group[0][0].device
             usual = min(cores() // threads, int(memory_gb() // _GB_FOR_A_SMALL_MODEL)) if small and threads else 1
             if device != "cpu" and gpus():
                 usual = gpus() if device in ("auto", "cuda") else 1
@@ -67,7 +67,7 @@ def supervise(
     """Do one job, each step in a process of its own, wherever this is called. Give the reason if it failed."""
     space, stop, failure = Workspace(job.workspace), stop or Event(), None
     log = space.root / job.log
-    threads = threads or _threads_asked() or (1 if job.small else None)
+    threads = threads or threads_asked() or (1 if job.small else None)
     environment = dict.fromkeys(THREAD_LIMITS, str(threads)) if threads else {}
     # Threads that spin while they wait take the cores from those that they wait for, on any busy machine.
     environment["GOMP_SPINCOUNT"] = os.environ.get("GOMP_SPINCOUNT", "1000")
@@ -126,11 +126,6 @@ def _side_by_side(
         finally:
             stop.set()
             pool.shutdown(cancel_futures=True)
-
-
-def _threads_asked() -> int | None:
-    asked = os.environ.get("OMP_NUM_THREADS", "")
-    return int(asked) if asked.isdigit() else None
 
 
 def _take(held: ExitStack, space: Workspace, job: Job) -> bool:

@@ -44,6 +44,7 @@ class Reporter(Throttled):
         files: Callable[[], FileDigests],
         resumable: Callable[[StepRecord], bool],
         on_point: Callable[[str, Mapping[str, float]], None],
+        clock: Callable[[], float],
     ) -> None:
         """`files` gives those that the plugin has read so far. Checkpoints that are not `resumable` are deleted."""
         super().__init__(send, stage)
@@ -55,7 +56,7 @@ class Reporter(Throttled):
             shutil.rmtree(folder)
             self.earlier = StepRecord()
         self.curves, self.facts = self.earlier.curves, self.earlier.facts
-        self.started = time.monotonic()
+        self.clock, self.started = clock, clock()
         self._save()
 
     def checkpoints(self, sample: int = 0) -> Path:
@@ -81,7 +82,7 @@ class Reporter(Throttled):
 
     def summary(self) -> StepRecord:
         return StepRecord(
-            seconds=self.earlier.seconds + time.monotonic() - self.started,
+            seconds=self.earlier.seconds + self.clock() - self.started,
             peak_memory_mb=max(self.earlier.peak_memory_mb, peak_memory_mb()),
             curves=self.curves,
             facts=self.facts,

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Generator, Sequence
 from dataclasses import replace
 from itertools import count, islice
+from time import monotonic
 from typing import Any
 
 import msgspec
@@ -20,7 +21,7 @@ from nlgbench.discovery.fingerprints import home_of, modules_of, system_code
 from nlgbench.discovery.opened_files import FileDigests, Opened, changed_files, digests_of, named_paths, watching
 from nlgbench.discovery.registry import hooks_of, load_group, load_tasks, relay, wants
 from nlgbench.files import flush, write_json
-from nlgbench.parallel.machine import choose_device, describe_machine
+from nlgbench.parallel.machine import choose_device, describe_machine, processor_seconds, threads
 from nlgbench.runs.hook_results import check_order, checked_log_probabilities, checked_texts, within_limit
 from nlgbench.runs.job import SystemJob
 from nlgbench.runs.reporter import Reporter, Send
@@ -159,6 +160,8 @@ class SystemSteps:
             files=lambda: self._files_read(training=key == self.job.model),
             resumable=lambda earlier: earlier.device in ("", device) and not changed_files(earlier.files, self.home),
             on_point=lambda curve, point: self.relay.curve_point(**run, curve=curve, point=point),
+            # On one thread, processor time is what the clock would show if nothing else were running.
+            clock=processor_seconds if device == "cpu" and threads() == 1 and not self.system.costly else monotonic,
         )
 
     def _files_read(self, training: bool) -> FileDigests:
