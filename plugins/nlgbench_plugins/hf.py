@@ -13,7 +13,7 @@ import torch
 from nlgbench import BenchError, Example, Input, Progress, System, hookimpl, item_seed, setting
 from nlgbench_plugins.neural import Training, TrainingContext, fit, train_hook, with_default
 from nlgbench_plugins.neural.corpus import by_length
-from nlgbench_plugins.neural.hardware import memory_set_by
+from nlgbench_plugins.neural.hardware import keep_freed_memory, memory_set_by
 from nlgbench_plugins.pretrained.answers import AnswerCache, key_of
 from nlgbench_plugins.pretrained.extras import require
 from nlgbench_plugins.pretrained.prompts import BARE, INPUTS_CUT, Prompt, PromptSettings, instruction
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from nlgbench_plugins.pretrained.language_model import LanguageModel
 
 #: Likelihoods are computed on batches of this many tokens for each text of `generation_batch`.
-_TOKENS_A_TEXT = 64
+_TOKENS_A_TEXT = 32
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,12 +44,23 @@ class Settings(PromptSettings, Training):
     checkpoint_seconds: float = with_default("checkpoint_seconds", 600.0)
     dev_texts: int = setting(512, "Development texts, drawn by seed, whose loss picks the best epoch.", above=0)
     beam: int = with_default("beam", 1)
-    generation_batch: int = with_default("generation_batch", 32, "Texts generated at once.")
+    generation_batch: int = with_default("generation_batch", 64, "Texts generated at once.")
+    half_precision_batch: int | None = setting(
+        None,
+        "Replaces generation_batch, and lets a GPU generate in the weights' stored type, where a batch changes texts.",
+        decoding=True,
+        above=0,
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.lora_rank and not self.finetune:
             raise BenchError("the setting lora_rank is for fine-tuning.\nAdd --set finetune=true")
+
+    def batch(self) -> tuple[str, int]:
+        """The setting that says how many texts are generated at once, and its value."""
+        name = "half_precision_batch" if self.half_precision_batch else "generation_batch"
+        return name, getattr(self, name)
 
 
 @hookimpl
@@ -119,11 +130,11 @@ def generate(
     seeds = [item_seed(seed, input.id) for input in inputs]
     keys = list(map(key_of, prompts, seeds))
     missing = np.array([index for index, key in enumerate(keys) if key not in cache], dtype=np.int64)
-    done = len(keys) - len(missing)
+    done, (size_setting, size) = len(keys) - len(missing), config.batch()
     # The longest first, so that a batch too large for the memory fails at once.
-    for rows in by_length(np.array([-len(prompts[index]) for index in missing]), config.generation_batch):
+    for rows in by_length(np.array([-len(prompts[index]) for index in missing]), size):
         batch = missing[rows]
-        with memory_set_by("generation_batch", config.generation_batch):
+        with memory_set_by(size_setting, size):
             answers = decoder.generate([prompts[index] for index in batch], [seeds[index] for index in batch])
         for index, answer in zip(batch, answers, strict=True):
             cache.add(keys[index], answer)
@@ -141,18 +152,25 @@ def log_probabilities(
     from nlgbench_plugins.pretrained.likelihood import reference_log_probabilities
 
     prompts, _ = pretrained.encode_inputs(Prompt.load(model_dir), [each.input for each in examples], config.max_tokens)
-    references, tokens = [each.references for each in examples], config.generation_batch * _TOKENS_A_TEXT
-    with memory_set_by("generation_batch", config.generation_batch):
-        return reference_log_probabilities(pretrained, prompts, references, tokens, progress)
+    references, (size_setting, size) = [each.references for each in examples], config.batch()
+    with memory_set_by(size_setting, size):
+        return reference_log_probabilities(pretrained, prompts, references, size * _TOKENS_A_TEXT, progress)
 
 
 def _load(model_dir: Path, config: Settings, device: str) -> LanguageModel:
     require("transformers", "the system hf")
     from nlgbench_plugins.pretrained.language_model import LanguageModel
+    from nlgbench_plugins.pretrained.onednn import multiply_with_onednn
 
+    float32 = config.half_precision_batch is None
     if config.lora_rank:
         require("peft", "the setting lora_rank")
         from nlgbench_plugins.pretrained.lora import load_adapted
 
-        return load_adapted(config.model, model_dir / "model", device)
-    return LanguageModel.load(str(model_dir / "model") if config.finetune else config.model, config.revision, device)
+        pretrained = load_adapted(config.model, model_dir / "model", device, float32=float32)
+    else:
+        name = str(model_dir / "model") if config.finetune else config.model
+        pretrained = LanguageModel.load(name, config.revision, device, float32=float32)
+    keep_freed_memory()
+    multiply_with_onednn(pretrained.model)
+    return pretrained

@@ -27,3 +27,9 @@ def padded(
     ids = pad_sequence(tensors, batch_first=True, padding_value=value, padding_side=side)
     mask = pad_sequence([torch.ones_like(row) for row in tensors], batch_first=True, padding_side=side)
     return ids.to(device), mask.to(device)
+
+
+def shared_length(rows: Sequence[Sequence[int]]) -> int:
+    """How many tokens all of the rows begin with."""
+    columns = enumerate(zip(*rows, strict=False))
+    return next((place for place, column in columns if len(set(column)) > 1), min(map(len, rows)))

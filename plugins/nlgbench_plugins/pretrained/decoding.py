@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 import torch
-from torch import Tensor
 from transformers import GenerationConfig, LogitsProcessorList
 
 from nlgbench import BenchError
+from nlgbench_plugins.pretrained import stepwise
 from nlgbench_plugins.pretrained.answers import Answer
 from nlgbench_plugins.pretrained.batches import padded
 from nlgbench_plugins.pretrained.language_model import LanguageModel
 from nlgbench_plugins.pretrained.prompts import PromptSettings
 from nlgbench_plugins.pretrained.reasoning import opening_mark, without_reasoning
+from nlgbench_plugins.pretrained.sampling import Sampler
 
 
 class Decoder:
@@ -41,12 +42,20 @@ class Decoder:
 
     @torch.inference_mode()
     def generate(self, prompts: Sequence[list[int]], seeds: Sequence[int]) -> list[Answer]:
+        model, sampler = self.pretrained.model, Sampler(seeds, self.temperature)
+        if model.generation_config.num_beams == 1 and stepwise.suits(model):
+            written = stepwise.write(model, prompts, sampler)
+        else:
+            written = self._through_transformers(prompts, sampler)
+        return list(map(self._answer, prompts, written))
+
+    def _through_transformers(self, prompts: Sequence[list[int]], sampler: Sampler) -> list[list[int]]:
         model, causal = self.pretrained.model, self.pretrained.causal
         # A causal model goes on from its last column; an encoder counts positions from its first.
         ids, mask = padded(prompts, self.pretrained.pad_id, model.device, "left" if causal else "right")
-        sampling = LogitsProcessorList([_Sampling(seeds, self.temperature, model.device)] if self.temperature else [])
+        sampling = LogitsProcessorList([sampler] if self.temperature else [])
         written = model.generate(input_ids=ids, attention_mask=mask, logits_processor=sampling)
-        return list(map(self._answer, prompts, written[:, ids.shape[1] if causal else 1 :].tolist()))
+        return written[:, ids.shape[1] if causal else 1 :].tolist()
 
     def _answer(self, prompt: list[int], ids: list[int]) -> Answer:
         cut_off = self.end_ids.isdisjoint(ids) and self.newline_ids.isdisjoint(ids)
@@ -61,17 +70,3 @@ class Decoder:
                 "Raise the setting max_tokens: a model's reasoning counts against it."
             )
         return Answer(answer, cut_off)
-
-
-class _Sampling:
-    """Adds Gumbel noise, after which the likeliest token is a sample. Each row's noise comes from its own seed."""
-
-    def __init__(self, seeds: Sequence[int], temperature: float, device: torch.device) -> None:
-        self.generators = [torch.Generator(device).manual_seed(seed) for seed in seeds]
-        self.temperature = temperature
-
-    def __call__(self, input_ids: Tensor, scores: Tensor) -> Tensor:
-        uniform = torch.empty_like(scores)  # (batch, vocabulary)
-        for row, generator in zip(uniform, self.generators, strict=True):
-            row.uniform_(generator=generator)
-        return scores / self.temperature - uniform.log_().neg_().log_()

@@ -3,17 +3,16 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
-from transformers.cache_utils import DynamicCache, DynamicLayer, DynamicSlidingWindowLayer
 from transformers.modeling_outputs import BaseModelOutput
 
 from nlgbench import Progress
 from nlgbench_plugins.pretrained.batches import by_tokens, padded
+from nlgbench_plugins.pretrained.key_values import cache_name
 from nlgbench_plugins.pretrained.language_model import LanguageModel
 
 Pair = tuple[tuple[int, ...], tuple[int, ...]]  # the ids of a prompt, and of an answer with its end
@@ -81,22 +80,9 @@ def _score(pretrained: LanguageModel, batch: Sequence[Pair]) -> list[float]:
 def _causal_logits(model: Any, prompts: Tensor, rows: Tensor, answers: Tensor) -> Tensor:
     """(answers, tokens, vocabulary): the logits that predict each token of `answers`."""
     shared, options = 0, {}
-    if len(prompts) < len(rows) and prompts.shape[1] > 1 and (name := _key_value_cache(model)):
+    if len(prompts) < len(rows) and prompts.shape[1] > 1 and (name := cache_name(model)):
         shared, options = prompts.shape[1] - 1, {name: model.base_model(prompts[:, :-1], use_cache=True)[name]}
         options[name].reorder_cache(rows)
     ids = torch.cat([prompts[rows, shared:], answers[:, :-1]], dim=1)
     mask = ids.new_ones(len(ids), shared + ids.shape[1])
     return model(ids, attention_mask=mask, use_cache=bool(shared), **options).logits[:, -answers.shape[1] :]
-
-
-@lru_cache(maxsize=1)
-def _key_value_cache(model: Any) -> str | None:
-    """The name of the model's cache, which depends on transformers' version.
-
-    None where it holds more than keys and values: a recurrent layer may go on from its state only by a single token.
-    """
-    output = model.base_model(torch.zeros(1, 1, dtype=torch.long, device=model.device), use_cache=True)
-    for name, value in output.items():
-        if type(value) is DynamicCache and set(map(type, value.layers)) <= {DynamicLayer, DynamicSlidingWindowLayer}:
-            return name
-    return None

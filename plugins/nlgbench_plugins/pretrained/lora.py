@@ -37,9 +37,10 @@ def add_adapters(
         ) from error
 
 
-def load_adapted(name: str, folder: Path, device: str) -> LanguageModel:
+def load_adapted(name: str, folder: Path, device: str, *, float32: bool) -> LanguageModel:
     """The model at the commit that the adapters in `folder` were trained on, with those adapters."""
-    pretrained = LanguageModel.load(name, peft.LoraConfig.from_pretrained(str(folder)).revision, device)
+    revision = peft.LoraConfig.from_pretrained(str(folder)).revision
+    pretrained = LanguageModel.load(name, revision, device, float32=float32)
     pretrained.use_tokenizer(transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False))
     pretrained.grow_embeddings()
     adapters = peft.PeftModel.from_pretrained(pretrained.model, str(folder)).eval()

@@ -192,7 +192,7 @@ def test_reasoning_is_no_part_of_an_output_though_its_marks_are_control_tokens(f
 
     def answer(prompt, written):
         prompt, written = (pretrained.tokenizer.convert_tokens_to_ids(text.split()) for text in (prompt, written))
-        monkeypatch.setattr(pretrained.model, "generate", lambda **_: torch.tensor([prompt + written]))
+        monkeypatch.setattr("nlgbench_plugins.pretrained.stepwise.write", lambda *_: [written])
         return Decoder(pretrained, settings(""), 1, finetuned=False).generate([prompt], [0])[0].text
 
     assert answer("assistant", "<think> a b </think> c </s>") == answer("assistant <think>", "a </think> c") == "c"
