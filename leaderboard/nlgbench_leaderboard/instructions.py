@@ -1,23 +1,38 @@
-"""How a reader adds a row to a published leaderboard, or reproduces one."""
+"""Who can add a row to a published leaderboard, how they do it, and how a reader reproduces the rows."""
 
 from __future__ import annotations
 
-import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 from nlgbench import Results
 from nlgbench.formats import wording
-
-_FILE_NAME = re.compile(r"[^=:]+\.[a-z][a-z0-9]{1,6}", re.IGNORECASE)
+from nlgbench_leaderboard.data_source import DataSource, prepares
 
 
 @dataclass(frozen=True)
 class Step:
     text: str
     commands: Sequence[str] = ()
+
+
+def anyone_can_join(results: Results) -> bool:
+    return results.synthetic or DataSource.of(results).is_public
+
+
+def who_can_join(results: Results) -> Step:
+    """With the command that gets the data, or else with where the data came from."""
+    source = DataSource.of(results)
+    if results.synthetic:
+        return Step("Anyone can join this board: nlgbench makes its synthetic data when it is first used.")
+    if source.is_public:
+        return Step("Anyone can join this board. This command gets the same data:", [source.command])
+    files = f" ({wording.listing(source.files)})" if source.files else ""
+    return Step(
+        f"Only someone who has the same files can join this board. Its data was prepared from local files{files}, "
+        f"which are not redistributed here, and which nlgbench cannot download. {_origin(results)}"
+    )
 
 
 def add_a_row(results: Results) -> list[Step]:
@@ -42,42 +57,32 @@ def add_a_row(results: Results) -> list[Step]:
 
 
 def reproduce(results: Results) -> list[Step]:
-    if not (commands := [command for command in results.commands if not _prepares(command)]):
+    if not (commands := [command for command in results.commands if not prepares(command)]):
         return [_prepare(results)]
     words = {word for command in commands for word in shlex.split(command)}
-    needs = {
-        "A submitted row needs its authors' file of outputs.": any(c.startswith("bench submit") for c in commands),
-        "A file after --plugin is its authors' own.": "--plugin" in words,
-        "Put your own values for HIDDEN and URL.": any(word.endswith(("=HIDDEN", "=URL")) for word in words),
-    }
-    return [_prepare(results), Step(" ".join(["Make the rows.", *filter(needs.get, needs)]), commands)]
+    sentences = ["Make the rows."]
+    if any(command.startswith("bench submit") for command in commands):
+        sentences.append("A submitted row needs its authors' file of outputs.")
+    if "--plugin" in words:
+        sentences.append("Ask a row's authors for the file that --plugin names.")
+    if any(word.endswith(("=HIDDEN", "=URL")) for word in words):
+        sentences.append("Replace HIDDEN and URL with your own values.")
+    return [_prepare(results), Step(" ".join(sentences), commands)]
 
 
 def _prepare(results: Results) -> Step:
-    if not (command := next(filter(_prepares, results.commands), None)):
+    source = DataSource.of(results)
+    if not source.command:
         made = "nlgbench makes it when it is first used" if results.synthetic else "ask the leaderboard's owner for it"
         return Step(f"No command is recorded for this dataset: {made}.")
-    if not (read := sources(command)):
-        return Step(f"Prepare the dataset. {results.credit}".strip(), [command])
-    origin = results.credit or "The leaderboard's owner has not said where the data comes from."
-    manual = " ".join([*command.split()[:3], "--help"])
+    if source.is_public:
+        return Step(f"Prepare the dataset. {results.credit}".strip(), [source.command])
     return Step(
-        f"Get the data, and prepare it. The command reads {wording.listing(read)}, which you must supply. {origin} "
-        f"“{manual}” says what the files hold, and whether it can download them instead.",
-        [command],
+        f"Get the data, and prepare it. The command reads {wording.listing(source.files)}, which you must supply: "
+        f"“bench prepare {results.task} --help” describes the files. {_origin(results)}",
+        [source.command],
     )
 
 
-def _prepares(command: str) -> bool:
-    return command.startswith("bench prepare ")
-
-
-def sources(command: str) -> list[str]:
-    """The files and folders that a command reads. A recorded command has their names in place of their paths."""
-    found = []
-    for flag, value in pairwise(shlex.split(command)):
-        if flag == "--from":
-            found.append(f"the dataset's files from a folder named {value}")
-        elif flag != "--name" and not flag.endswith("-column") and _FILE_NAME.fullmatch(value):
-            found.append(f"a file named {value}")
-    return found
+def _origin(results: Results) -> str:
+    return results.credit or "The leaderboard's owner has not said where the data comes from."

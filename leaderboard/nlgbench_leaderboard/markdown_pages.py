@@ -48,6 +48,9 @@ def workspace_page(results: Sequence[Results], web_page: str) -> str:
 def index_page(datasets: Mapping[str, Results]) -> str:
     """Each dataset's answer, with a link to the folder that is its key."""
     parts = ["# Leaderboard", "To sort the boards and compare any two systems, open [index.html](index.html)."]
+    public = [results.dataset for results in datasets.values() if instructions.anyone_can_join(results)]
+    who = f"Anyone can join {wording.listing(public, most=len(public))}" if public else "No board has public data"
+    parts.append(f"{escape(who)}: see [which boards you can join](#which-boards-you-can-join).")
     for folder, results in datasets.items():
         page = f"{folder}/README.md"
         links = [
@@ -57,6 +60,10 @@ def index_page(datasets: Mapping[str, Results]) -> str:
         ]
         parts += [f"## [{escape(sections.title(results))}]({page})", *_answer(results)]
         parts += [escape(results.credit), " · ".join(links)]
+    parts.append("## Which boards you can join")
+    for folder, results in sorted(datasets.items(), key=lambda each: each[1].dataset not in public):
+        label = f"[{escape(sections.title(results))}]({folder}/README.md#add-a-row):"
+        parts.append(_step(label, instructions.who_can_join(results)))
     return _page(parts)
 
 
@@ -76,7 +83,8 @@ def dataset_page(report: Report, plots: Mapping[str, Plot], downloads: Sequence[
         parts.append("## Plots")
         parts += [f"![{escape(plot.title)}]({path})\n\n{escape(plot.caption)}" for path, plot in plots.items()]
     parts += [_board(results, board, level=2) for board in others]
-    parts += [write(_examples(report, first)), "## Add a row", _steps(instructions.add_a_row(results))]
+    parts += [write(_examples(report, first)), "## Add a row"]
+    parts += [_step("", instructions.who_can_join(results)), _steps(instructions.add_a_row(results))]
     return _page([*parts, *_background(results, level=2)])
 
 
@@ -128,13 +136,16 @@ def _background(results: Results, level: int) -> list[str]:
 
 
 def _steps(steps: Sequence[instructions.Step]) -> str:
-    parts = []
-    for number, step in enumerate(steps, 1):
-        parts.append(f"**{number}.** {escape(step.text)}")
-        if commands := "\n".join(step.commands):
-            fence = "```" + max(re.findall("`+", commands), key=len, default="")
-            parts.append(f"{fence}sh\n{commands}\n{fence}")
-    return "\n\n".join(parts)
+    return "\n\n".join(_step(f"{number}.", step) for number, step in enumerate(steps, 1))
+
+
+def _step(label: str, step: instructions.Step) -> str:
+    """`label` is Markdown already."""
+    text = f"**{label}** {escape(step.text)}" if label else escape(step.text)
+    if not (commands := "\n".join(step.commands)):
+        return text
+    fence = "```" + max(re.findall("`+", commands), key=len, default="")
+    return f"{text}\n\n{fence}sh\n{commands}\n{fence}"
 
 
 def _page(parts: Sequence[str]) -> str:

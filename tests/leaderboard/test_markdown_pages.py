@@ -63,20 +63,68 @@ def test_only_a_published_page_says_how_to_add_a_row_and_links_files():
         assert "bench prepare" in page and "Add a row" not in page and "Download" not in page
 
 
+E2E = (
+    "The official files of the E2E dataset, by Jekaterina Novikova, Ondřej Dušek and Verena Rieser "
+    "(SIGDIAL 2017, arXiv:1706.09254), under CC BY-SA 4.0."
+)
+
+
+def prepared_by(command, credit="From a shop.", dataset="books"):
+    return replace(made_results(dataset=dataset), task=command.split()[2], commands=[command], credit=credit)
+
+
 @pytest.mark.parametrize(
-    ("command", "needs"),
+    ("command", "files"),
     [
         (
             "bench prepare reviews --reviews 'my reviews.csv' --products p.jsonl.gz --test-share 0.25 --name a.bc",
-            "reads a file named my reviews.csv and a file named p.jsonl.gz, which you must supply. Made for the tests.",
+            "my reviews.csv and p.jsonl.gz",
         ),
-        ("bench prepare e2e --from data --name e2e", "reads the dataset's files from a folder named data,"),
-        ("bench prepare reviews --amazon 2014:Books --text-column review.text", "Prepare the dataset. Made for"),
-        ("bench run lols", "No command is recorded"),
+        ("bench prepare reviews --reviews dump --text-column review.text", "dump"),
+        ("bench prepare pairs --train t.csv --test-set hard.csv --credit 'From example.com'", "t.csv and hard.csv"),
+        ("bench prepare e2e --from cleaned --name e2e", "cleaned"),
+        ("bench prepare poems --source all.txt --name a.bc --plugin poems.py", "all.txt and poems.py"),
     ],
 )
-def test_the_step_that_prepares_the_data_says_which_files_it_needs(command, needs):
-    assert needs in instructions.reproduce(replace(made_results(), commands=[command]))[0].text
+def test_a_board_from_local_files_names_them_and_their_origin_and_is_not_open(command, files):
+    results = prepared_by(command)
+    assert f"reads {files}, which you must supply" in instructions.reproduce(results)[0].text
+    who = instructions.who_can_join(results)
+    assert f"({files}), which are not redistributed" in who.text and who.text.endswith("From a shop.")
+    assert not who.commands and not instructions.anyone_can_join(results)
+
+
+@pytest.mark.parametrize(
+    ("command", "credit", "download"),
+    [
+        ("bench prepare e2e --from data --name books", f"{E2E} Rated by a crowd.", "bench prepare e2e --name books"),
+        ("bench prepare reviews --amazon 2014:Books --name books", "", None),
+    ],
+)
+def test_a_board_whose_data_can_be_downloaded_is_open_and_gives_the_command_that_does_it(command, credit, download):
+    results = prepared_by(command, credit)
+    who = instructions.who_can_join(results)
+    assert who.text.startswith("Anyone can join") and who.commands == [download or command]
+    assert instructions.add_a_row(results)[1].commands == instructions.reproduce(results)[0].commands == who.commands
+
+
+def test_the_front_page_and_the_web_page_say_which_boards_a_stranger_can_join():
+    boards = {
+        "shop": prepared_by("bench prepare reviews --reviews all.csv --name shop", dataset="shop"),
+        "e2e": prepared_by("bench prepare e2e --from data --name e2e", E2E, dataset="e2e"),
+    }
+    opening, _, joining = index_page(boards).partition("## Which boards you can join")
+    assert "Anyone can join e2e: see" in opening.partition("##")[0]
+    web = b"".join(web_page([Report(results, [], {}) for results in boards.values()], {})).decode()
+    for page in (joining, web):
+        assert "bench prepare e2e --name e2e" in page and "--from" not in page
+        assert "not redistributed here, and which nlgbench cannot download. From a shop." in page
+
+
+def test_a_dataset_with_no_recorded_command_is_not_called_open():
+    results = replace(made_results(), commands=["bench run lols"])
+    assert "No command is recorded" in instructions.reproduce(results)[0].text
+    assert not instructions.anyone_can_join(results)
 
 
 def test_examples_are_prose_under_labelled_inputs_and_say_how_many_they_are():

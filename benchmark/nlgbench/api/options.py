@@ -13,6 +13,12 @@ def flag_of(option: Field[Any]) -> str:
     return option.metadata.get("flag") or f"--{option.name.replace('_', '-')}"
 
 
+def file_flags(kind: type) -> set[str]:
+    """The flags of an options dataclass that name a file or a folder."""
+    hints = get_type_hints(kind)
+    return {flag_of(each) for each in fields(kind) if _takes_path(hints[each.name])}
+
+
 def build_options(kind: type, given: dict[str, Any]) -> Any:
     """An instance of a task's options dataclass. A path may be given as a string."""
     known, hints = {each.name: each for each in fields(kind)}, get_type_hints(kind)
@@ -42,4 +48,8 @@ def _converted(value: Any, hint: Any) -> Any:
         return tuple(
             _converted(one, get_args(hint)[0]) for one in (value if isinstance(value, list | tuple) else [value])
         )
-    return Path(value) if isinstance(value, str) and Path in (hint, *get_args(hint)) else value
+    return Path(value) if isinstance(value, str) and _takes_path(hint) else value
+
+
+def _takes_path(hint: Any) -> bool:
+    return Path in (hint, *get_args(hint))

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Self
 from nlgbench.api.data import Example, Input, Table
 from nlgbench.api.errors import unknown
 from nlgbench.api.hashing import item_seed
+from nlgbench.api.options import file_flags
 from nlgbench.api.progress import Progress
 from nlgbench.api.settings import option
 
@@ -91,6 +92,14 @@ class Task:
     input_options: type = TextInput
     #: The command that prepares real data, shown after a run on the demo.
     real_data: str = ""
+    #: The `Prepared.credit` of the data that `real_data` downloads. Pages offer that download for any dataset with this
+    #: credit, so that others can join a board which was prepared from a local copy.
+    official_credit: str = ""
+
+    @property
+    def file_flags(self) -> set[str]:
+        """The flags of `bench prepare` that name a file or a folder."""
+        return file_flags(self.options)
 
     def prepare(self, options: Any, files: Path, progress: Progress) -> Prepared:
         """Read the sources and split them. What it writes into `files` reaches metrics as `TestSet.files`."""

@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
 
 import numpy as np
 
 from nlgbench import Array, Board, Example, Input, Items, Results, Task
-from nlgbench.boards import published
 from nlgbench.boards.published import HUMAN, Row, Selection, board_of
+from nlgbench_leaderboard.data_source import installed_task
 from nlgbench_leaderboard.plots.trends import Boxes
 from nlgbench_leaderboard.shared import parts, versions
 from nlgbench_leaderboard.shared.parts import Credit, Examples, Sentiment, Swept, Tables
 from nlgbench_leaderboard.shared.records import Records
-
-_installed_tasks = cache(published.load_tasks)
 
 
 class _Displayed(Task):
@@ -29,7 +26,7 @@ def results_of(records: Records, resamples: int) -> Results:
     about, rows = records.about, list(records.standing().values())
     trained = [row.name for row in rows if row.runs and row.data != about.fingerprint]
     labels = dict.fromkeys(trained, "its training data differs from that which this page describes")
-    selection, task = Selection(resamples=resamples, labels=labels), _installed_tasks().get(about.task)
+    selection, task = Selection(resamples=resamples, labels=labels), installed_task(about.task)
     boards = []
     for split, test_data in about.test_data.items():
         present = [row for row in rows if split in row.counts]

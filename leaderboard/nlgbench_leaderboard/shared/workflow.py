@@ -10,7 +10,7 @@ from pathlib import Path
 from textwrap import indent
 
 from nlgbench import BenchError
-from nlgbench_leaderboard.instructions import sources
+from nlgbench_leaderboard.data_source import DataSource
 from nlgbench_leaderboard.shared.parts import About
 
 
@@ -36,19 +36,16 @@ def workflow_file(folder: Path, datasets: Sequence[About], resamples: int) -> tu
 
 
 def _preparing(about: About) -> Iterator[str]:
-    words = shlex.split(about.command)
-    if "--from" in words[:-1]:  # without it, the task downloads its files
-        del words[words.index("--from") : words.index("--from") + 2]
-    command = shlex.join(words)
-    if not _is_plain(command + about.task):
+    source = DataSource.of_command(about.command, about.task, about.dataset, about.credit)
+    if not _is_plain(source.command + about.task):
         yield "# One dataset's command cannot be written here. Add it."
     elif about.synthetic:
         yield shlex.join(["bench", "run", "constant", "--dataset", "demo"])
-    elif not command or sources(command):
-        yield "# Fetch the files that this command reads, and then enable it:"
-        yield f"# {command}"
+    elif source.is_public:
+        yield source.command
     else:
-        yield command
+        yield "# Fetch the files that this command reads, and then enable it:"
+        yield f"# {source.command}"
 
 
 def _is_plain(text: str) -> bool:

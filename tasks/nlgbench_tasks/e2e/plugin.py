@@ -8,6 +8,10 @@ from nlgbench.files import UTF8
 from nlgbench_tasks.e2e import demo, meaning, placeholders
 from nlgbench_tasks.e2e.card import card
 
+_CREDIT = (
+    "the E2E dataset, by Jekaterina Novikova, Ondřej Dušek and Verena Rieser (SIGDIAL 2017, arXiv:1706.09254), "
+    "under CC BY-SA 4.0."
+)
 _TEST_SETS = {
     "dev": "Lists of facts held out for choosing settings, so scores here may be optimistic.",
     "test": "Lists of facts that training never saw, each with several descriptions by people as references.",
@@ -53,11 +57,12 @@ class E2E(Task):
     options = Options
     input_options = InputOptions
     real_data = "bench prepare e2e"
+    official_credit = f"The official files of {_CREDIT}"
 
     def prepare(self, options: Options, files: Path, progress: Progress) -> Prepared:
         from nlgbench_tasks.e2e.sources import read
 
-        splits, credit = read(options.folder, options.encoding, progress)
+        splits, official = read(options.folder, options.encoding, progress)
         splits = {
             name: [Example(example.input, tuple(map(self.normalise, example.references))) for example in examples]
             for name, examples in splits.items()
@@ -68,6 +73,7 @@ class E2E(Task):
             for name in ("dev", "test")
             if (seen := sum(example.input.id in trained for example in splits[name]))
         ]
+        credit = self.official_credit if official else f"Files that differ from, but are laid out as, {_CREDIT}"
         return Prepared(splits, card(splits), notes, credit)
 
     def demo(self, files: Path, progress: Progress, *, tiny: bool = False) -> Prepared:

@@ -15,15 +15,11 @@ FILES = {
     "dev": ("devset.csv", "fc26b78cdb849c80545f513b223d1e051138b43882eeb79e3eb153e689c864f9"),
     "test": ("testset_w_refs.csv", "edc8db685e39bb9824d5bd70c18b1c9b0412d14b527aa960e2d1c8251ee15ccd"),
 }
-_CREDIT = (
-    "the E2E dataset, by Jekaterina Novikova, Ondřej Dušek and Verena Rieser (SIGDIAL 2017, arXiv:1706.09254), "
-    "under CC BY-SA 4.0."
-)
 _WAY_OUT = "Fetch the files from github.com/tuetschek/e2e-dataset, and give their folder: bench prepare e2e --from DIR"
 
 
-def read(folder: Path | None, encoding: str, progress: Progress) -> tuple[dict[str, list[Example]], str]:
-    """The splits, and the sentence that credits them."""
+def read(folder: Path | None, encoding: str, progress: Progress) -> tuple[dict[str, list[Example]], bool]:
+    """The splits, and whether the files are the official ones."""
     splits: dict[str, list[Example]] = {}
     official = True
     for split, (name, checksum) in FILES.items():
@@ -34,10 +30,7 @@ def read(folder: Path | None, encoding: str, progress: Progress) -> tuple[dict[s
         progress(len(splits), len(FILES), f"reading {name}")
         splits[split] = _examples(path, encoding if folder else "utf-8")
         official &= sha256(path.read_bytes()).hexdigest() == checksum
-    return (
-        splits,
-        f"{'The official files of' if official else 'Files that differ from, but are laid out as,'} {_CREDIT}",
-    )
+    return splits, official
 
 
 def _find(folder: Path, name: str) -> Path:

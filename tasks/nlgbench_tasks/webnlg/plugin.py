@@ -62,6 +62,7 @@ class WebNLG(Task):
     options = Options
     input_options = InputOptions
     real_data = "bench prepare webnlg"
+    official_credit = _CREDIT
 
     def prepare(self, options: Options, files: Path, progress: Progress) -> Prepared:
         from nlgbench_tasks.webnlg.sources import TYPES, read
