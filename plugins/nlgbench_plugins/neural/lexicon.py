@@ -117,12 +117,13 @@ class Lexicon:
     def target_ids(self, text: str) -> list[int]:
         return self.target.ids(self.subwords.encode([text if self.tokenised else tokenise(text)])[0])
 
-    def log_share(self, text: str) -> float:
+    def log_share(self, text: str, unknown: int) -> float:
         """Several texts have the same ids. This is the logarithm of the share of their probability that `text` gets.
 
-        UNKNOWN is shared evenly by the subwords that the vocabulary lacks, so over all strings the sum is at most 1.
+        `unknown` of its ids are UNKNOWN, which is shared evenly by the subwords that the vocabulary lacks. So over all
+        strings the sum is at most 1.
         """
-        unknown, words = self.target_ids(text).count(UNKNOWN), text.split()
+        words = text.split()
         subwords = -unknown * math.log(len(self.subwords) - len(self.target.entries)) if unknown else 0.0
         if text == " ".join(words):
             return subwords + math.log1p(-_ODD_SPACING)

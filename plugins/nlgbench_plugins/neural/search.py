@@ -1,16 +1,22 @@
 """From a model's next-word distributions to whole texts: the one sampler and the one beam search."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from nlgbench_plugins.neural.corpus import END, SPECIAL, START, Source
 from nlgbench_plugins.neural.model import Generator, State
 
-# Words in a group, in the search for a row's likeliest.
+# A word is drawn by first drawing a group of this many.
 GROUP = 64
+# To learn which texts have ended, the program must wait for a GPU. So it asks only once in this many steps.
+READ_EVERY = 8
+# A batch shrinks by as many rows at a time as have this many logits, since oneDNN compiles kernels for each new shape.
+SHRINK_LOGITS = 2**15
 
 
 @torch.inference_mode()
@@ -23,19 +29,20 @@ def sample(
     # Rounding must not make a number 1, which lies beyond the last word.
     draws = draws.to(source.features).clamp_max_(1 - 2**-23)  # (batch, max_length)
     texts = torch.full(draws.shape, END, device=device)
-    rows = torch.arange(len(texts), device=device)  # those still being written
+    rows = torch.arange(len(texts), device=device)  # those still in the batch
     words, state = torch.full_like(rows, START), model.encode(source)
     for step in range(max_length):
         logits, state = model.step(words, state)
         _forbid(logits, step)
-        words = _draw(logits, temperature, draws[rows, step]) if temperature else logits.argmax(1)
-        texts[rows, step] = words
-        going = (words != END).nonzero()[:, 0]
-        if not len(going):
+        following = _draw(logits, temperature, draws[rows, step]) if temperature else _likeliest(logits)
+        texts[rows, step] = words = following.masked_fill_(words == END, END)
+        staying = _staying(words != END, step, logits.shape[1])
+        if staying is None:
+            continue
+        if not len(staying):
             break
-        if len(going) < len(rows):
-            rows, words = rows[going], words[going]
-            state = {name: each.index_select(0, going) for name, each in state.items()}
+        rows, words = rows[staying], words[staying]
+        state = {name: each.index_select(0, staying) for name, each in state.items()}
     return [_until_end(text) for text in model.resolve(texts, source.words.ids).tolist()]
 
 
@@ -47,7 +54,7 @@ def beam_search(
 
     A length counts the end. An input is done once no unfinished text, as it stands, beats the worst finished one.
     """
-    items = torch.arange(len(source.features), device=source.features.device)  # those still being searched
+    items = torch.arange(len(source.features), device=source.features.device)  # those still in the batch
     best_scores = source.features.new_full((len(items), width), -torch.inf)
     best_texts = items.new_full((len(items), width, max_length), END)
     # Each input starts with one text, and has up to `width` from the next step on.
@@ -67,13 +74,16 @@ def beam_search(
         best_texts[items] = torch.cat([best_texts[items], texts[:, :width]], 1).take_along_dim(kept[:, :, None], 1)
 
         scores, kept = scores.masked_fill(ended, -torch.inf).topk(min(width, scores.shape[1]))
-        going = (scores[:, 0] / scale > best_scores[items, -1]).nonzero()[:, 0]
-        if not len(going):
-            break
-        rows = (beams * going[:, None] + parents.gather(1, kept)[going]).flatten()
-        state = _select_beams(state, rows, going, model.per_input)
-        items, scores, texts = items[going], scores[going], texts.take_along_dim(kept[:, :, None], 1)[going]
-        words = texts[:, :, step].flatten()
+        going = scores[:, 0] / scale > best_scores[items, -1]
+        scores.masked_fill_(~going[:, None], -torch.inf)  # an input that is done finds no more while it stays
+        rows = parents.gather(1, kept) + torch.arange(0, beams * len(items), beams, device=items.device)[:, None]
+        texts = texts.take_along_dim(kept[:, :, None], 1)
+        staying = _staying(going, step, width * logits.shape[1])
+        if staying is not None:
+            if not len(staying):
+                break
+            items, scores, texts, rows = items[staying], scores[staying], texts[staying], rows[staying]
+        words, state = texts[:, :, step].flatten(), _select_beams(state, rows.flatten(), staying, model.per_input)
     best_texts = model.resolve(best_texts.flatten(1), source.words.ids).view_as(best_texts)
     return [
         [(_until_end(text), score) for text, score in zip(*found, strict=True) if score > -torch.inf]
@@ -81,34 +91,63 @@ def beam_search(
     ]
 
 
+def _staying(going: Tensor, step: int, logits_each: int) -> Tensor | None:
+    """The inputs that stay in the batch, or None for all. Those `going` do, and a few others to round their number."""
+    if (step + 1) % _read_every(going.device):
+        return None
+    multiple = max(1, SHRINK_LOGITS // logits_each)
+    count = math.ceil(int(going.sum()) / multiple) * multiple
+    return going.argsort(descending=True, stable=True)[:count] if count < len(going) else None
+
+
+def _read_every(device: torch.device) -> int:
+    return 1 if device.type == "cpu" else READ_EVERY
+
+
 def _extend(scores: Tensor, logits: Tensor, step: int, count: int) -> tuple[Tensor, Tensor, Tensor]:
     """Each input's likeliest continuations, best first: their scores, the texts that they continue, and their words."""
-    gains = torch.log_softmax(logits, 1, out=logits)
-    _forbid(gains, step)
-    gains, words = _largest(gains, count)  # (items * beams, count)
-    totals = (scores.reshape(-1, 1) + gains).view(len(scores), -1)
-    totals, places = totals.topk(min(count, totals.shape[1]))
-    return totals, places // gains.shape[1], words.view(len(scores), -1).gather(1, places)
+    totals = torch.log_softmax(logits, 1, out=logits).add_(scores.reshape(-1, 1))  # (items * beams, vocabulary)
+    _forbid(totals, step)
+    largest, places = _largest(totals.reshape(len(scores), -1), count)
+    return largest, places // totals.shape[1], places % totals.shape[1]
 
 
 def _largest(values: Tensor, count: int) -> tuple[Tensor, Tensor]:
     """`topk` of each row. They lie in the groups with the largest maxima, which are much quicker to find."""
-    groups = values.shape[1] // GROUP
-    if groups <= count:
+    size = math.isqrt(values.shape[1] // count)
+    if size < 2:
         return values.topk(min(count, values.shape[1]))
-    places = torch.arange(values.shape[1], device=values.device)
-    best = values[:, : groups * GROUP].unflatten(1, (groups, GROUP)).amax(2).topk(count).indices
-    rest = places[groups * GROUP :].expand(len(values), -1)
-    places = torch.cat([(best[:, :, None] * GROUP + places[:GROUP]).flatten(1), rest], 1)
+    groups = values.shape[1] // size  # a group's members lie this far apart
+    best = values[:, : size * groups].unflatten(1, (size, groups)).amax(1).topk(count, sorted=False).indices
+    members = best[:, :, None] + torch.arange(0, size * groups, groups, device=values.device)
+    rest = torch.arange(size * groups, values.shape[1], device=values.device).expand(len(values), -1)
+    places = torch.cat([members.flatten(1), rest], 1)
     found, among = values.gather(1, places).topk(count)
     return found, places.gather(1, among)
 
 
+def _likeliest(logits: Tensor) -> Tensor:
+    """On a CPU numpy's `argmax` is ten times as fast as torch's."""
+    if logits.is_cpu and logits.dtype == torch.float32:
+        return torch.from_numpy(logits.numpy().argmax(1))
+    return logits.argmax(1)
+
+
 def _draw(logits: Tensor, temperature: float, uniform: Tensor) -> Tensor:
-    """Equation 21 of Gete (2018), by inverting the cumulative distribution: one random number for each row."""
-    logits = logits.to(uniform)
-    cumulative = logits.sub_(logits.amax(1, keepdim=True)).div_(temperature).exp_().cumsum_(1)
-    return torch.searchsorted(cumulative, uniform[:, None] * cumulative[:, -1:], right=True)[:, 0]
+    """Equation 21 of Gete (2018), by inverting the cumulative distribution: one random number for each row.
+
+    Cumulative sums are slow, so it takes one over the groups' totals and one within a group. `exp` is slow too.
+    """
+    weights = functional.pad(logits.to(uniform), (0, -logits.shape[1] % GROUP), value=-torch.inf)
+    weights = weights.sub_(weights.amax(1, keepdim=True)).div_(temperature * math.log(2)).exp2_()
+    weights = weights.unflatten(1, (-1, GROUP))  # (batch, groups, GROUP)
+    before = functional.pad(weights.sum(2).cumsum(1), (1, 0))
+    point = uniform[:, None] * before[:, -1:]
+    group = torch.searchsorted(before, point, right=True) - 1  # (batch, 1)
+    within = weights[torch.arange(len(group), device=group.device), group[:, 0]].cumsum(1)
+    # The two sums round differently, which must not carry the point past the group's last possible word.
+    point = torch.minimum(point - before.gather(1, group), within[:, -1:].nextafter(before[:, :1]))
+    return (GROUP * group + torch.searchsorted(within, point, right=True))[:, 0]
 
 
 def _forbid(logits: Tensor, step: int) -> None:
@@ -116,11 +155,11 @@ def _forbid(logits: Tensor, step: int) -> None:
     logits[:, : END if step else SPECIAL] = -torch.inf
 
 
-def _select_beams(state: State, rows: Tensor, inputs: Tensor, per_input: Sequence[str]) -> State:
+def _select_beams(state: State, rows: Tensor, inputs: Tensor | None, per_input: Sequence[str]) -> State:
     """The state of the texts in `rows`. What is held once for each input is large, and changes only when one ends."""
     selected = {name: each.index_select(0, rows) for name, each in state.items() if name not in per_input}
     for name in state.keys() & per_input:
-        selected[name] = state[name] if len(inputs) == len(state[name]) else state[name].index_select(0, inputs)
+        selected[name] = state[name] if inputs is None else state[name].index_select(0, inputs)
     return selected
 
 

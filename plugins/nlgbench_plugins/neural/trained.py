@@ -11,7 +11,7 @@ from torch import Tensor
 
 from nlgbench import Example, Input, Progress, Task, item_seed
 from nlgbench_plugins.neural import checkpoints
-from nlgbench_plugins.neural.corpus import Batch, PackedTexts, ParallelCorpus, Source, Sources, by_length
+from nlgbench_plugins.neural.corpus import UNKNOWN, Batch, PackedTexts, ParallelCorpus, Source, Sources, by_length
 from nlgbench_plugins.neural.hardware import memory_set_by, prepare_to_generate
 from nlgbench_plugins.neural.lexicon import Lexicon
 from nlgbench_plugins.neural.model import Generator, Model, Sizes
@@ -91,10 +91,13 @@ class Trained(Generic[M]):
 
     def score(self: "Trained[Generator]", examples: Sequence[Example], progress: Progress | None = None) -> list[float]:
         """The log-probability of each reference of each example, as a string, given its input."""
-        shares = (self.lexicon.log_share(text) for example in examples for text in example.references)
-        return [
-            ids + share for ids, share in zip(self.apply(self.model.score, examples, progress), shares, strict=True)
-        ]
+
+        def with_unknown(batch: Batch) -> Tensor:
+            return torch.stack([self.model.score(batch), (batch.target.ids == UNKNOWN).sum(1)], 1)
+
+        texts = (text for example in examples for text in example.references)
+        found = zip(texts, self.apply(with_unknown, examples, progress), strict=True)
+        return [score + self.lexicon.log_share(text, int(unknown)) for text, (score, unknown) in found]
 
     def log_probabilities(
         self: "Trained[Generator]", examples: Sequence[Example], progress: Progress
