@@ -21,6 +21,8 @@ from nlgbench_plugins.neural import (
     samples,
     with_default,
 )
+from nlgbench_plugins.neural.dropout import add_dropped
+from nlgbench_plugins.neural.multihead import Blocks, MultiHeadAttention, Packing
 from nlgbench_plugins.neural.thesis import ReviewGenerator
 
 #: Makes up for what the last normalisation takes from the route of the encoder's summary.
@@ -44,54 +46,35 @@ class TransformerSettings(Settings):
             raise BenchError(f"embedding is {self.embedding}, but must be a multiple of {2 * self.heads}, twice heads.")
 
 
-class Attention(nn.Module):
-    def __init__(self, config: TransformerSettings) -> None:
-        super().__init__()
-        self.heads = config.heads
-        self.query = nn.Linear(config.embedding, config.embedding)
-        self.key_and_value = nn.Linear(config.embedding, 2 * config.embedding)
-        self.merge = nn.Linear(config.embedding, config.embedding)
-
-    def remember(self, states: Tensor) -> Tensor:
-        """Keys and values: (batch, 2, heads, words, head size)."""
-        return self.key_and_value(states).unflatten(2, (2, self.heads, -1)).permute(0, 2, 3, 1, 4)
-
-    def forward(self, states: Tensor, memory: Tensor, visible: Tensor) -> Tensor:
-        # Where an input's beams share one row of `memory`, they ask as that row's steps.
-        queries = self.query(states).reshape(len(memory), -1, self.heads, memory.shape[4]).transpose(1, 2)
-        keys, values = memory.unbind(1)
-        # Written out, because the backward pass of torch's fused kernel is three times as slow on a CPU in bfloat16.
-        energies = (queries * queries.shape[3] ** -0.5) @ keys.mT
-        found = energies.masked_fill(~visible, -torch.inf).softmax(3) @ values
-        return self.merge(found.transpose(1, 2).reshape(states.shape))
-
-
 class Layer(nn.Module):
     """Self-attention, in the decoder attention to the input, and a feed-forward block."""
 
     def __init__(self, config: TransformerSettings, decoder: bool) -> None:
         super().__init__()
-        width = config.embedding
-        self.own_norm, self.own = nn.LayerNorm(width), Attention(config)
+        width, self.dropout = config.embedding, config.dropout
+        self.own_norm, self.own = nn.LayerNorm(width), MultiHeadAttention(width, config.heads)
         if decoder:
-            self.cross_norm, self.cross = nn.LayerNorm(width), Attention(config)
+            self.cross_norm, self.cross = nn.LayerNorm(width), MultiHeadAttention(width, config.heads)
         self.feed = nn.Sequential(
             nn.LayerNorm(width), nn.Linear(width, config.units), nn.ReLU(), nn.Linear(config.units, width)
         )
-        self.dropout = nn.Dropout(config.dropout)
 
-    def forward(
-        self, states: Tensor, visible: Tensor, past: Tensor | None = None, source: tuple[Tensor, Tensor] | None = None
+    def read(self, states: Tensor, packing: Packing) -> Tensor:
+        """The encoder's new states: (tokens, width)."""
+        states = self._add(states, self.own.within(self.own_norm(states), packing))
+        return self._add(states, self.feed(states))
+
+    def write(
+        self, states: Tensor, cache: Tensor | None, done: int, source: tuple[Tensor, Tensor, Blocks]
     ) -> tuple[Tensor, Tensor]:
-        """The new states, and `past` with their keys and values added."""
-        normed = self.own_norm(states)
-        memory = self.own.remember(normed)
-        if past is not None:
-            memory = torch.cat([past, memory], 3)
-        states = states + self.dropout(self.own(normed, memory, visible))
-        if source is not None:
-            states = states + self.dropout(self.cross(self.cross_norm(states), *source))
-        return states + self.dropout(self.feed(states)), memory
+        """The decoder's new states, (batch, steps, width), and a cache that also has their keys and values."""
+        found, cache = self.own.to_earlier(self.own_norm(states), cache, done)
+        states = self._add(states, found)
+        states = self._add(states, self.cross.to_input(self.cross_norm(states), *source))
+        return self._add(states, self.feed(states)), cache
+
+    def _add(self, states: Tensor, update: Tensor) -> Tensor:
+        return add_dropped(states, update, self.dropout if self.training else 0.0)
 
 
 class Transformer(Summarising):
@@ -110,7 +93,8 @@ class Transformer(Summarising):
         self.per_input = ("visible", *(f"source {depth}" for depth in range(config.layers)))
 
     def summary(self, source: Source) -> Tensor:
-        return mean_real(self._read(source), source.words)
+        states, packing = self._read(source)
+        return mean_real(packing.pad(states), source.words)
 
     def connect(self, route: Route) -> None:
         """The last layer's attention to the input writes the signals where nothing else in the decoder writes."""
@@ -127,36 +111,39 @@ class Transformer(Summarising):
         cross.merge.weight[places].fill_diagonal_(AMPLIFIED)
         self.output.weight[:, places] = route.logits
 
-    def _read(self, source: Source) -> Tensor:
-        states = _placed(self.source_embedding(source.words.ids), 0)
-        for layer in self.encoder:
-            states, _ = layer(states, source.words.mask[:, None, None])
-        return self.encoder_norm(states)
+    def _read(self, source: Source) -> tuple[Tensor, Packing]:
+        """The encoder's states, (tokens, width). Inputs differ so much in length that most of a batch is padding."""
+        ids, packing = source.words.ids, Packing.of(source.words)
+        states = self.source_embedding(packing.pack(ids))
+        states = states + _sinusoids(0, ids.shape[1], states).index_select(0, packing.places % ids.shape[1])
+        for layer in cast(Sequence[Layer], self.encoder):
+            states = layer.read(states, packing)
+        return self.encoder_norm(states), packing
 
     def encode(self, source: Source) -> State:
-        states, visible = self._read(source), source.words.mask[:, None, None]  # visible: (batch, 1, 1, words)
-        layers = cast(Sequence[Layer], self.decoder)
-        memories = {f"source {depth}": layer.cross.remember(states) for depth, layer in enumerate(layers)}
-        return {"visible": visible, "rating": source.features @ self.rating, **memories}
+        states, packing = self._read(source)
+        state = {"visible": packing.mask, "rating": source.features @ self.rating}
+        for depth, layer in enumerate(cast(Sequence[Layer], self.decoder)):
+            state[f"source {depth}"] = packing.pad(layer.cross.key_and_value(states))
+        return state | {"written": source.words.ids[:, :0]}
 
     def decode(self, words: Tensor, state: State) -> tuple[Tensor, State]:
-        done, steps = state["past 0"].shape[3] if "past 0" in state else 0, words.shape[1]
-        earlier = torch.ones(steps, done + steps, dtype=torch.bool, device=words.device).tril(done)
-        states, state = _placed(self.embedding(words), done) + state["rating"][:, None], dict(state)
-        for depth, layer in enumerate(self.decoder):
-            source = state[f"source {depth}"], state["visible"]
-            states, state[f"past {depth}"] = layer(states, earlier, state.get(f"past {depth}"), source)
+        done, blocks = state["written"].shape[1], Blocks.of(state["visible"])
+        states = self.embedding(words)
+        states = states + _sinusoids(done, words.shape[1], states) + state["rating"][:, None]
+        state = state | {"written": torch.cat([state["written"], words], 1)}
+        for depth, layer in enumerate(cast(Sequence[Layer], self.decoder)):
+            source = state[f"source {depth}"], state["visible"], blocks
+            states, state[f"cache {depth}"] = layer.write(states, state.get(f"cache {depth}"), done, source)
         return self.decoder_norm(states), state
 
 
-def _placed(embedded: Tensor, start: int) -> Tensor:
-    """Add sinusoids of each word's position, so that no length is too long."""
-    _, words, width = embedded.shape
-    positions = torch.arange(start, start + words, device=embedded.device, dtype=embedded.dtype)
-    angles = positions[:, None] * 10_000 ** (
-        torch.arange(0, width, 2, device=embedded.device, dtype=embedded.dtype) / -width
-    )
-    return embedded + torch.cat([angles.sin(), angles.cos()], 1)
+def _sinusoids(start: int, count: int, like: Tensor) -> Tensor:
+    """What marks each of `count` positions, so that no length is too long: (count, width)."""
+    width = like.shape[-1]
+    positions = torch.arange(start, start + count, device=like.device, dtype=like.dtype)
+    angles = positions[:, None] * 10_000 ** (torch.arange(0, width, 2, device=like.device, dtype=like.dtype) / -width)
+    return torch.cat([angles.sin(), angles.cos()], 1)
 
 
 @hookimpl
