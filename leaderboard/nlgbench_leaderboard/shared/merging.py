@@ -73,9 +73,9 @@ def merge(records: Records, own: DatasetRows, wanted: Wanted, authored: Authorsh
         name, new = records.read_back(files)
         earlier = records.named(row.name)
         is_own = bool(earlier.keys() & authored.files)
-        if not is_own and (
-            other := next((old for old in earlier.values() if not versions.same_system(new, old)), None)
-        ):
+        # Having published under a name gives no right to replace what someone else has published under it since.
+        theirs = (old for file, old in earlier.items() if file not in authored.files)
+        if other := next((old for old in theirs if not versions.same_system(new, old)), None):
             refused.append(f"{row.name} is the name of another system there ({_difference(new, other)})")
         elif name in earlier:  # an interrupted command may have left the row that it was replacing
             for file in earlier.keys() & authored.files - {name}:
