@@ -1,5 +1,6 @@
 """Writing that a crash or a full disk cannot leave half done."""
 
+import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -42,7 +43,11 @@ def write_whole(path: Path, content: str | bytes) -> None:
 
 def to_json(value: object) -> bytes:
     """Records, dataclasses and plain values as JSON. A number that is not finite becomes null."""
-    return msgspec.json.encode(value, enc_hook=_plain)
+    try:
+        return msgspec.json.encode(value, enc_hook=_plain)
+    except UnicodeEncodeError:  # a file's name that is not UTF-8 holds lone surrogates, which become "?"
+        text = json.dumps(msgspec.to_builtins(value, enc_hook=_plain), ensure_ascii=False)
+        return msgspec.json.encode(json.loads(text.encode(errors="replace")))
 
 
 def write_json(path: Path, value: object) -> None:
@@ -75,4 +80,8 @@ def cache_folder() -> Path:
 
 
 def _plain(value: Any) -> Any:
-    return value.tolist() if hasattr(value, "tolist") else os.fspath(value)
+    if hasattr(value, "tolist"):  # numpy's and torch's arrays and numbers
+        return value.tolist()
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    raise TypeError(f"a {type(value).__name__} cannot be stored as JSON. Give a number, a string, a list or a dict")

@@ -47,7 +47,7 @@ def lead_grid(boards: Sequence[Board]) -> Grid | None:
     parts = [board.test_set.removeprefix("test-") for board in others]
     header = [wording.heading(primary), *(wording.heading(primary, part) for part in parts)]
     scores = [_scores(board, primary) for board in (main, *others)] + [_scores(main, column) for column in asking]
-    sets = wording.listing([board.test_set for board in others], most=len(others)) if others else ""
+    sets = wording.listing([board.test_set for board in others], most=len(others))
     scope = f"Columns are for test, except those named after {sets}. " if sets else ""
     return _ranking(main, [*header, *map(wording.heading, asking)], scores, scope)
 

@@ -59,9 +59,10 @@ def size(board: Board) -> str:
 
 
 def listing(names: Sequence[str], most: int = 5) -> str:
+    """Names as a phrase, "a, b and c". Beyond `most`, the last ones are only counted."""
     if len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1} others"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def who(names: Sequence[str], singular: str = "is", plural: str = "are") -> str:

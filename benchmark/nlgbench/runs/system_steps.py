@@ -84,6 +84,7 @@ class SystemSteps:
         reporter, samples = self._reporter(key, f"generating {group}"), list[dict[str, str]]()
         samples_at_all = self.system.samples(self.config) if callable(self.system.samples) else True
         for sample in range(self.job.samples if samples_at_all else 1):
+            tallies = dict(reporter.tallies)
             done = reporter.folder / f"sample-{sample}.json"
             if kept := read_record(done, tuple[dict[str, str], dict[str, int]], "It is generated again."):
                 texts, reporter.tallies = kept
@@ -91,7 +92,8 @@ class SystemSteps:
                 texts = self._sample(inputs, reporter, sample)
                 if sample + 1 < self.job.samples:
                     write_json(done, (texts, reporter.tallies))
-            if sample == 1 and texts == samples[0]:  # it draws nothing at random after all
+            if sample == 1 and texts == samples[0]:  # it draws nothing at random, so one sample is enough
+                reporter.tallies = tallies
                 break
             samples.append(texts)
         self.dataset.save_outputs(key, reporter.summary(), texts=samples[0], more=samples[1:])

@@ -42,7 +42,7 @@ def lacks(row: Row, other: Row) -> list[str]:
         f"{len(theirs.seeds)} seeds": len(theirs.seeds) > max(len(ours.seeds), 1),
         f"{theirs.samples} samples": theirs.samples > ours.samples,
         "a swap test": _has_swap(other) and not _has_swap(row),
-        f"scores for {wording.listing(metrics or [''])}": metrics and _metrics(row) < _metrics(other),
+        f"scores for {wording.listing(metrics)}": metrics and _metrics(row) < _metrics(other),
         "outputs": other.has_outputs and not row.has_outputs,
     }
     return [words for words, missing in found.items() if missing]

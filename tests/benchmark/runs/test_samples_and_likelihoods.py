@@ -49,6 +49,13 @@ def test_only_a_cheap_system_that_samples_gets_several_unasked(lab, fields, gene
     assert (board.entrants[0].samples, lab.calls().count("mine generate")) == (samples, calls)
 
 
+def test_a_second_sample_that_is_dropped_for_being_the_same_adds_nothing_to_the_tallies(lab):
+    path = lab.system("mine", generate="progress.tally('answers cut off', 2); return [i.text for i in inputs]")
+    path.write_text(path.read_text().replace("model_dir, config, seed):", "progress):"))
+    [board] = nlgbench.run("mine", dev_only=True, samples=3).boards
+    assert (board.entrants[0].samples, board.entrants[0].note) == (1, "answers cut off: 2")
+
+
 def test_likelihoods_give_bits_and_gain_as_worked_by_hand_and_a_blind_system_is_named(lab, capsys):
     generate = "called(f'generate {os.getpid()}'); return [i.text for i in inputs]"
     lab.system("reads", top=LIKELIHOOD.format(READS), generate=generate)
