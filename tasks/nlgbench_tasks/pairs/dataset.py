@@ -45,6 +45,8 @@ def build(options: Options, progress: Progress) -> Prepared:
 
 def _tables(options: Options) -> dict[str, Path]:
     """The file for each split that has one."""
+    if options.split_column and options.test:
+        raise BenchError("--split-column is not read where --test gives the test set. Leave one of them out.")
     given = {"train": options.train, "dev": options.dev, "test": options.test}
     tables = {split: path for split, path in given.items() if path}
     for path in options.test_set:

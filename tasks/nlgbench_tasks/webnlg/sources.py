@@ -63,6 +63,8 @@ def _splits(release: Traversable, progress: Progress) -> Splits:
     if not (test := _find(release / "test", TEST)):
         raise BenchError(f"{release / 'test'} has no {TEST}.\n{_WAY_OUT}")
     splits["test"] = _entries(test)
+    if not splits["test"]:
+        raise BenchError(f"{test} has no entries.\n{_WAY_OUT}")
     if types := _find(release / "test", TYPES):
         splits |= _by_type(splits["test"], types)
     return splits

@@ -101,6 +101,13 @@ def test_a_split_column_is_followed_and_a_missing_dev_is_held_out(table):
     }
 
 
+def test_a_split_column_that_would_not_be_read_is_refused_before_its_test_rows_reach_training(table):
+    rows = [(*row, "train") for row in numbered(0, 10)] + [("t", "r", "test")]
+    test = table("test.csv", "input,reference", numbered(10, 10))
+    with pytest.raises(BenchError, match="--split-column is not read"):
+        prepare(table("all.csv", "input,reference,part", rows), test=test, split_column="part")
+
+
 def test_inputs_in_both_train_and_test_are_reported_and_can_be_dropped(table):
     train = table("train.csv", "input,reference", numbered(0, 20))
     dev = table("dev.csv", "input,reference", numbered(20, 10))

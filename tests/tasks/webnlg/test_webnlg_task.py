@@ -183,3 +183,9 @@ def test_the_challenge_s_systems_get_their_published_scores(reference):
     for row in published:
         expected = [100 * row.number(name) for name in ("BLEU", "BLEU", "chrF++")]
         assert ours[row["system"]] == pytest.approx(expected, abs=0.05)
+
+
+def test_a_test_file_with_no_entries_is_named(folder):
+    (folder / "test" / sources.TEST).write_bytes(xml())
+    with pytest.raises(BenchError, match=r"with-refs-en\.xml has no entries"):
+        sources.read(folder, Progress())
