@@ -10,17 +10,20 @@ from functools import cache
 from itertools import pairwise
 
 from nlgbench import Results, Task
-from nlgbench.boards.published import load_tasks
+from nlgbench.boards.published import HIDDEN, load_tasks
 
 _FILE_NAME = re.compile(r"[^=:]+\.[a-z][a-z0-9]{1,6}", re.IGNORECASE)
+#: These say something about the data, and never where it is.
+_PROSE_FLAGS = ("--name", "--credit", "--description")
 
 
 @dataclass(frozen=True)
 class DataSource:
-    """`command` prepares the dataset, and is empty where none is recorded. `files` names the local files it reads."""
+    """`command` prepares the dataset, and is empty where none is recorded."""
 
     command: str
-    files: Sequence[str] = ()
+    #: What the command reads and a stranger lacks: the names of local files, and values that were not published.
+    needs: Sequence[str] = ()
 
     @classmethod
     def of(cls, results: Results) -> DataSource:
@@ -33,12 +36,17 @@ class DataSource:
         task = installed_task(task_name)
         if task and task.official_credit and credit.startswith(task.official_credit):
             return cls(f"{task.real_data} --name {shlex.quote(dataset)}")
-        flags = pairwise(shlex.split(command))
-        return cls(command, list(dict.fromkeys(value for flag, value in flags if _names_a_file(flag, value, task))))
+        needs = []
+        for flag, value in pairwise(shlex.split(command)):
+            if value in (HIDDEN, "URL") and flag not in _PROSE_FLAGS:
+                needs.append(f"a private value of {flag}")
+            elif _names_a_file(flag, value, task):
+                needs.append(value)
+        return cls(command, list(dict.fromkeys(needs)))
 
     @property
     def is_public(self) -> bool:
-        return bool(self.command) and not self.files
+        return bool(self.command) and not self.needs
 
 
 def prepares(command: str) -> bool:
@@ -56,4 +64,4 @@ def _names_a_file(flag: str, value: str, task: Task | None) -> bool:
     """The options of a task that is not installed are unknown, so there the value's form decides."""
     if task:
         return flag in {"--plugin", *task.file_flags}
-    return flag == "--from" or (flag != "--name" and bool(_FILE_NAME.fullmatch(value)))
+    return flag == "--from" or (flag not in _PROSE_FLAGS and bool(_FILE_NAME.fullmatch(value)))

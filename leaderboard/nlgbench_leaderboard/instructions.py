@@ -28,10 +28,10 @@ def who_can_join(results: Results) -> Step:
         return Step("Anyone can join this board: nlgbench makes its synthetic data when it is first used.")
     if source.is_public:
         return Step("Anyone can join this board. This command gets the same data:", [source.command])
-    files = f" ({wording.listing(source.files)})" if source.files else ""
+    needs = f": it was prepared from {wording.listing(source.needs)}" if source.needs else ""
     return Step(
-        f"Only someone who has the same files can join this board. Its data was prepared from local files{files}, "
-        f"which are not redistributed here, and which nlgbench cannot download. {_origin(results)}"
+        "Only someone who already has its data can join this board. The data is not redistributed here, and nlgbench "
+        f"cannot download it{needs}. {_origin(results)}"
     )
 
 
@@ -78,8 +78,8 @@ def _prepare(results: Results) -> Step:
     if source.is_public:
         return Step(f"Prepare the dataset. {results.credit}".strip(), [source.command])
     return Step(
-        f"Get the data, and prepare it. The command reads {wording.listing(source.files)}, which you must supply: "
-        f"“bench prepare {results.task} --help” describes the files. {_origin(results)}",
+        f"Get the data, and prepare it. The command reads {wording.listing(source.needs)}, which you must supply: "
+        f"“bench prepare {results.task} --help” describes what it takes. {_origin(results)}",
         [source.command],
     )
 

@@ -10,7 +10,7 @@ import typer
 
 import nlgbench_leaderboard
 from nlgbench import hookimpl
-from nlgbench.cli.flags import DEFAULT_WORKSPACE, PluginFlag, WorkspaceFlag
+from nlgbench.cli.flags import DEFAULT_WORKSPACE, PluginFlag, WorkspaceFlag, comma_separated
 
 if TYPE_CHECKING:
     from nlgbench import Results
@@ -34,7 +34,7 @@ def write_pages(results: Sequence[Results], folder: Path) -> None:
 def publish(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Its other rows, and other files, stay as they are.")],
     dataset: Annotated[str | None, typer.Option(help="Publish this dataset's rows only.")] = None,
-    systems: Annotated[str, typer.Option(help="Publish these rows only, as a,b.")] = "",
+    systems: Annotated[list[str] | None, typer.Option(help="Publish these rows only, such as a,b.")] = None,
     outputs: Annotated[bool, typer.Option("--outputs", help="Add the systems' outputs, for bench verify.")] = False,
     examples: Annotated[int, typer.Option(help="Show this many test items of each dataset, with their text.")] = 0,
     remove: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Take this row away, and add none.")] = None,
@@ -51,7 +51,7 @@ def publish(
         folder,
         workspace=workspace,
         dataset=dataset,
-        systems=[name.strip() for name in systems.split(",") if name.strip()],
+        systems=comma_separated(systems),
         outputs=outputs,
         examples=examples,
         remove=remove or (),

@@ -8,8 +8,10 @@ from made_results import made_results
 
 from nlgbench.text import prose
 from nlgbench_leaderboard import instructions
+from nlgbench_leaderboard.data_source import installed_task
 from nlgbench_leaderboard.markdown_pages import dataset_page, index_page, workspace_page
 from nlgbench_leaderboard.report import Report, sample
+from nlgbench_leaderboard.shared.privacy import public_text
 from nlgbench_leaderboard.web import web_page
 from nlgbench_leaderboard.web.prose_cache import cached_prose
 
@@ -84,13 +86,14 @@ def prepared_by(command, credit="From a shop.", dataset="books"):
         ("bench prepare pairs --train t.csv --test-set hard.csv --credit 'From example.com'", "t.csv and hard.csv"),
         ("bench prepare e2e --from cleaned --name e2e", "cleaned"),
         ("bench prepare poems --source all.txt --name a.bc --plugin poems.py", "all.txt and poems.py"),
+        ("bench prepare poems --password HIDDEN", "a private value of --password"),
     ],
 )
 def test_a_board_from_local_files_names_them_and_their_origin_and_is_not_open(command, files):
     results = prepared_by(command)
     assert f"reads {files}, which you must supply" in instructions.reproduce(results)[0].text
     who = instructions.who_can_join(results)
-    assert f"({files}), which are not redistributed" in who.text and who.text.endswith("From a shop.")
+    assert "not redistributed" in who.text and who.text.endswith(f"prepared from {files}. From a shop.")
     assert not who.commands and not instructions.anyone_can_join(results)
 
 
@@ -118,7 +121,13 @@ def test_the_front_page_and_the_web_page_say_which_boards_a_stranger_can_join():
     web = b"".join(web_page([Report(results, [], {}) for results in boards.values()], {})).decode()
     for page in (joining, web):
         assert "bench prepare e2e --name e2e" in page and "--from" not in page
-        assert "not redistributed here, and which nlgbench cannot download. From a shop." in page
+        assert "not redistributed here, and nlgbench cannot download it: it was prepared from all.csv. From a" in page
+
+
+@pytest.mark.parametrize("task", ["e2e", "webnlg"])
+def test_the_official_credit_is_still_recognised_once_it_is_published(task):
+    credit = public_text(installed_task(task).official_credit)
+    assert instructions.anyone_can_join(prepared_by(f"bench prepare {task} --from copy", credit))
 
 
 def test_a_dataset_with_no_recorded_command_is_not_called_open():

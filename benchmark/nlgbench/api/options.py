@@ -6,11 +6,17 @@ from pathlib import Path
 from typing import Any, get_args, get_origin, get_type_hints
 
 from nlgbench.api.errors import BenchError, unknown
+from nlgbench.api.secrets import HIDDEN, is_secret_name
 from nlgbench.api.settings import check_range, shown
 
 
 def flag_of(option: Field[Any]) -> str:
     return option.metadata.get("flag") or f"--{option.name.replace('_', '-')}"
+
+
+def is_secret(option: Field[Any]) -> bool:
+    """Declared so, or named like one. An option called `key` names a column, as in `bench submit --key`."""
+    return bool(option.metadata.get("secret")) or (is_secret_name(option.name) and option.name != "key")
 
 
 def file_flags(kind: type) -> set[str]:
@@ -32,15 +38,16 @@ def build_options(kind: type, given: dict[str, Any]) -> Any:
 
 
 def as_flags(options: Any) -> Iterator[str]:
-    """The words that ask for these options, for a command that may be published."""
+    """These options as command-line arguments that may be published: no secret, and no folder of a path."""
     for each in fields(options):
         value, flag = getattr(options, each.name), flag_of(each)
         if value == each.default:
             continue
         if isinstance(value, bool):
             yield flag if value else f"--no-{flag[2:]}"
-        else:
-            yield from (word for one in (value if isinstance(value, tuple) else [value]) for word in (flag, shown(one)))
+            continue
+        for part in value if isinstance(value, tuple) else [value]:
+            yield from (flag, HIDDEN if is_secret(each) else shown(part))
 
 
 def _converted(value: Any, hint: Any) -> Any:

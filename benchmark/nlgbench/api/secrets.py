@@ -24,11 +24,13 @@ def is_secret_name(name: str) -> bool:
 
 
 def hidden(value: Any, *, secret: bool = False) -> Any:
-    """The value as it may be stored: none of a `secret`, and of any other text all but a key or an address's login."""
+    """The value as it may be stored. A `secret` is hidden whole; in any other text, API keys and URLs' logins are."""
     if secret and value not in (None, ""):
         return HIDDEN
     if isinstance(value, list | tuple):
         return [hidden(part) for part in value]
+    if isinstance(value, Mapping):
+        return hidden_table(value)
     if not isinstance(value, str):
         return value
     return _KEY.sub(HIDDEN, _IN_ADDRESS.sub(HIDDEN, value) if "://" in value else value)
@@ -37,17 +39,15 @@ def hidden(value: Any, *, secret: bool = False) -> Any:
 def hidden_table(table: Mapping[str, Any], secret: Iterable[str] = ()) -> dict[str, Any]:
     """`hidden` for each setting. Those in `secret` are secrets, as is any text under one of the usual names."""
     declared = {name.lower() for name in secret}
-    return {
-        name: hidden(
-            value,
-            secret=name.lower().replace("-", "_") in declared or (isinstance(value, str) and is_secret_name(name)),
-        )
-        for name, value in table.items()
-    }
+
+    def is_secret(name: str, value: Any) -> bool:
+        return name.lower().replace("-", "_") in declared or (isinstance(value, str) and is_secret_name(name))
+
+    return {name: hidden(value, secret=is_secret(str(name), value)) for name, value in table.items()}
 
 
 def redacted(text: str, secrets: Iterable[Any]) -> str:
-    """What a plugin wrote, without these values."""
+    """`text` with each of the secrets hidden, and the keys and passwords inside them too."""
     whole = [str(secret) for secret in secrets if secret]
     parts = [match[0] for secret in whole for pattern in (_IN_ADDRESS, _KEY) for match in pattern.finditer(secret)]
     for secret in sorted([*whole, *parts, *(part.partition(":")[2] or part for part in parts)], key=len, reverse=True):

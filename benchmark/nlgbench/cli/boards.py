@@ -10,7 +10,7 @@ import nlgbench
 from nlgbench.api.board import Board
 from nlgbench.api.data import Table
 from nlgbench.api.errors import unknown
-from nlgbench.cli.flags import DEFAULT_WORKSPACE, FormatFlag, PluginFlag, WorkspaceFlag
+from nlgbench.cli.flags import DEFAULT_WORKSPACE, FormatFlag, PluginFlag, WorkspaceFlag, comma_separated
 from nlgbench.cli.options import DatasetFlag, DeviceFlag, OnFlag, SetFlag, arguments, next_run
 
 
@@ -30,9 +30,11 @@ def leaderboard(
 ) -> None:
     """Show the boards, and bring LEADERBOARD.md up to date."""
     options = arguments(locals(), "format", "systems")
+    from nlgbench.formats import check_format
+
+    check_format(format)  # before the work, which a costly metric can make long
     if systems or metrics or baseline or set:
-        names = [name.strip() for each in systems or () for name in each.split(",")]
-        results = nlgbench.leaderboard(systems=names, **options)
+        results = nlgbench.leaderboard(systems=comma_separated(systems), **options)
     else:
         results = nlgbench.write_pages(workspace, dataset=dataset, plugins=plugin or (), resamples=resamples)
     boards = [board for each in results for board in each.boards]

@@ -10,7 +10,8 @@ import nlgbench
 from nlgbench.api.errors import unknown
 from nlgbench.cli.boards import print_boards, print_tables
 from nlgbench.cli.flags import DEFAULT_WORKSPACE, EncodingFlag, KeyFlag, OutputColumnFlag, PluginFlag, WorkspaceFlag
-from nlgbench.cli.options import DatasetFlag, next_run, run_with_options
+from nlgbench.cli.options import DatasetFlag, next_run
+from nlgbench.cli.task_options import run_with_options
 from nlgbench.discovery.config import plugin_files
 from nlgbench.discovery.registry import load_tasks
 from nlgbench.files import UTF8

@@ -1,5 +1,7 @@
 """Command-line options that several commands share, a plugin's commands too."""
 
+import shlex
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -22,3 +24,15 @@ OutputColumnFlag = Annotated[
 ]
 
 DEFAULT_WORKSPACE = Path("runs")
+
+
+def comma_separated(values: Sequence[str] | None) -> list[str]:
+    """The names in an option that may be repeated, and may hold several names between commas."""
+    return [name.strip() for value in values or () for name in value.split(",") if name.strip()]
+
+
+def next_command(words: Sequence[str], workspace: Path, plugins: Sequence[Path] | None) -> str:
+    """A `bench` command to suggest to the user, with the --workspace and --plugin that the current one was given."""
+    elsewhere = ["--workspace", str(workspace)] if workspace != DEFAULT_WORKSPACE else []
+    files = [word for plugin in plugins or () for word in ("--plugin", str(plugin))]
+    return shlex.join(["bench", *words, *elsewhere, *files])

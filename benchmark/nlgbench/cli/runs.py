@@ -23,9 +23,9 @@ from nlgbench.cli.options import (
     ThreadsFlag,
     TimeoutFlag,
     arguments,
-    run_with_options,
     settings_from,
 )
+from nlgbench.cli.task_options import run_with_options
 from nlgbench.discovery.config import plugin_files
 from nlgbench.discovery.registry import load_tasks
 

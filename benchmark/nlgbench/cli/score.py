@@ -47,9 +47,9 @@ def score(
 ) -> None:
     """Score any outputs against any references, and compare them. Needs no workspace."""
     from nlgbench.api.metric import Case
-    from nlgbench.formats import render
+    from nlgbench.formats import check_format, render
 
-    render([], format)  # a misspelt format is refused before the work
+    check_format(format)  # before the work, which a costly metric can make long
     board = nlgbench.score(
         _systems(outputs),
         refs,

@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from importlib.util import find_spec
 from itertools import product
 from math import prod
@@ -121,11 +121,14 @@ def _axis(setting: Setting, values: Any) -> list[Any] | Range:
                 f"{setting.name}={values} is no range. It takes a setting that is a number, and LOW..HIGH."
             )
         return Range(low, high) if type(low) is type(high) else Range(float(low), float(high))
+    if isinstance(values, str):
+        values = values.split(",")
     parsed: list[Any] = []
-    for value in map(setting.parse, values.split(",") if isinstance(values, str) else values):
+    for value in map(setting.parse, values if isinstance(values, Iterable) else [values]):
         if hidden(value, secret=setting.secret) != value:
             raise BenchError(f"{setting.name} holds a secret, which cannot be searched. Give it with --set.")
-        parsed += [value] * (value not in parsed)
+        if value not in parsed:
+            parsed.append(value)
     if not parsed:
         raise BenchError(f"give the values of {setting.name} to try")
     return parsed

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 from nlgbench.api.errors import BenchError, unknown
@@ -10,12 +11,12 @@ from nlgbench.formats.display import Display
 from nlgbench.workspace.dataset import Dataset
 from nlgbench.workspace.entries import Entry, History
 from nlgbench.workspace.folder import Workspace
-from nlgbench.workspace.histories import changing, load_histories, load_sweeps, sweep_path
+from nlgbench.workspace.histories import changing, load_histories, load_history, load_sweeps, sweep_path
 from nlgbench.workspace.restore import described
 
 
 def clean(
-    rows: Sequence[str] = (),
+    rows: str | Sequence[str] = (),
     *,
     dataset: str | None = None,
     workspace: Path | str | None = None,
@@ -27,6 +28,7 @@ def clean(
     The named `rows`, or metrics that were added by name, leave their boards first.
     """
     space, display, freed = Workspace(workspace), Display(quiet), 0
+    rows = [rows] if isinstance(rows, str) else rows
     if not space.exists:
         raise BenchError(f"there is no workspace in {space.shown}")
     datasets = space.chosen(dataset) if dataset else space.datasets()
@@ -79,10 +81,9 @@ def _kept(history: History, dataset: Dataset, leaving: Sequence[str]) -> list[En
 
 
 def _forget(dataset: Dataset, name: str, kept: Sequence[Entry], leaving: bool, dry_run: bool) -> list[str]:
-    with changing(dataset, name) as history:
+    with nullcontext(load_history(dataset, name)) if dry_run else changing(dataset, name) as history:
         gone = [entry for entry in history.entries if entry not in kept]
-        if not dry_run:
-            history.entries, history.failure = list(kept), None if leaving else history.failure
+        history.entries, history.failure = list(kept), None if leaving else history.failure
     return [f"{'the' if leaving else 'a replaced'} row {name} of {dataset.name}: {described(entry)}" for entry in gone]
 
 

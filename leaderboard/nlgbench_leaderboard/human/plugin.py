@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,7 +10,7 @@ import typer
 
 import nlgbench
 from nlgbench import BenchError, hookimpl
-from nlgbench.cli.flags import DEFAULT_WORKSPACE, EncodingFlag, FormatFlag, PluginFlag, WorkspaceFlag
+from nlgbench.cli.flags import DEFAULT_WORKSPACE, EncodingFlag, FormatFlag, PluginFlag, WorkspaceFlag, next_command
 from nlgbench.files import UTF8
 
 if TYPE_CHECKING:
@@ -215,9 +214,7 @@ def exclude(
 
 
 def _rank_command(dataset: str, workspace: Path, plugins: list[Path] | None) -> str:
-    words = ["bench", "human", "rank", "--dataset", dataset]
-    words += ["--workspace", str(workspace)] * (workspace != DEFAULT_WORKSPACE)
-    return shlex.join(words + [word for plugin in plugins or () for word in ("--plugin", str(plugin))])
+    return next_command(["human", "rank", "--dataset", dataset], workspace, plugins)
 
 
 def _update_pages(dataset: str, workspace: Path, plugins: list[Path] | None) -> Results:

@@ -221,3 +221,14 @@ def test_a_credit_in_bench_toml_reaches_the_published_pages_as_text(lab):
 def test_scoring_finds_the_plugins_in_bench_toml(empty_lab):
     board = nlgbench.score({"mine": ["A", "b"]}, [["A"], ["B"]], task="shout")
     assert board.systems["mine"]["exact"].score == 50
+
+
+def test_a_tasks_option_with_the_name_of_the_commands_own_is_named(empty_lab):
+    task = empty_lab.folder / "task.py"
+    task.write_text(task.read_text().replace("size: int", "name: str = ''\n    size: int"))
+    result = empty_lab.bench("prepare", "shout")
+    assert result.returncode == 2 and 'has its own option "name"' in result.stderr
+
+
+def test_a_misspelt_format_is_refused_before_the_workspace_is_read(empty_lab):
+    assert 'Did you mean "latex"' in empty_lab.bench("leaderboard", "--format", "latx").stderr

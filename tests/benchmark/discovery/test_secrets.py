@@ -61,3 +61,21 @@ def test_a_setting_that_is_only_called_key_is_hidden_but_still_decides_what_is_r
 
 def test_the_password_in_an_address_is_hidden_where_it_is_quoted_alone():
     assert redacted("401 for me:pw12345, pw12345", ["https://me:pw12345@example.org"]) == "401 for HIDDEN, HIDDEN"
+
+
+def test_a_tasks_secret_option_is_not_stored_published_or_shown_as_a_default(empty_lab):
+    task = empty_lab.folder / "task.py"
+    options = f"""door: str = option("{KEY}0", "Declared so.", secret=True)
+    password: str = ""
+    key: str = ""
+    size: int"""
+    task.write_text(task.read_text().replace("size: int", options))
+    dataset = nlgbench.prepare("shout", door=f"{KEY}1", password=f"{KEY}2", key="id", quiet=True)
+    assert dataset.command == "bench prepare shout --door HIDDEN --password HIDDEN --key id --name shout"
+    manual = empty_lab.bench("prepare", "shout", "--help").stdout
+    assert "--door" in manual and KEY not in manual
+
+
+def test_a_secret_inside_a_noted_table_is_hidden():
+    facts = {"client": {"api_key": KEY, "retries": 3, 7: "days"}}
+    assert hidden_table(facts) == {"client": {"api_key": "HIDDEN", "retries": 3, 7: "days"}}

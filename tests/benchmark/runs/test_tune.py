@@ -57,3 +57,7 @@ def test_a_search_that_cannot_work_is_refused_before_any_training(peak, space, a
     with pytest.raises(BenchError, match=message):
         nlgbench.tune("mine", space, **arguments)
     assert peak.calls() == []
+
+
+def test_one_value_from_python_is_a_list_of_one(peak):
+    assert nlgbench.tune("mine", {"rate": 0.3}).best == {"rate": 0.3}

@@ -129,7 +129,7 @@ def test_superseded_runs_stay_until_cleaned_and_current_ones_stay_after(lab):
     assert states() == ["current"]
     lab.calls()
     assert nlgbench.run("mine").boards == [board] and lab.calls() == []
-    nlgbench.clean(["mine"])
+    nlgbench.clean("mine")
     assert lab.board() is None
 
 

@@ -127,6 +127,25 @@ def test_ones_own_row_is_replaced_but_never_by_less(people, capsys):
     assert entrant("quiet").seeds == (1, 2, 3)
 
 
+def test_having_run_anothers_system_gives_no_right_to_replace_their_row_with_a_different_one(people):
+    people.run("ann", "quiet")
+    people.share("ann")
+    people.run("bob", "quiet", samples=3)
+    people.share("bob")
+    before = people.contents()
+    people.run("bob", "quiet", samples=3, settings={"rate": 0.9})
+    with pytest.raises(BenchError, match="quiet is the name of another system there"):
+        people.share("bob")
+    assert people.contents() == before
+
+
+def test_every_systems_option_of_the_command_counts(monkeypatch, tmp_path):
+    asked = {}
+    monkeypatch.setattr("nlgbench_leaderboard.publish", lambda folder, **options: asked.update(options))
+    CliRunner().invoke(build_app(), ["publish", str(tmp_path), "--systems", "a, b", "--systems", "c"])
+    assert asked["systems"] == ["a", "b", "c"]
+
+
 def test_what_others_published_stays_and_only_remove_removes(people, monkeypatch):
     people.run("ann", "quiet")
     nlgbench.sweep("quiet", "suffix", ["a", "b"], workspace="ann", quiet=True)
