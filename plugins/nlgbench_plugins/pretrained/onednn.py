@@ -7,23 +7,26 @@ import transformers
 from torch import Tensor, nn
 from torch.nn import functional
 
-from nlgbench_plugins.neural.hardware import LARGE_WEIGHT, linear
-
+_LARGE_WEIGHT = 2**16
 _FEW_ROWS = 96
 #: On one thread, torch gives a convolution to oneDNN only if it has this many images.
 _IMAGES = 16
 
 
 def multiply_with_onednn(model: nn.Module) -> None:
-    """Speed up the model's linear layers in inference mode. They keep their types and weights."""
+    """Speed up the linear layers of a model that will not be trained. They keep their types and weights."""
     if not torch.backends.mkldnn.is_available():
         return
     for layer in model.modules():
-        if type(layer) in (nn.Linear, transformers.Conv1D) and layer.weight.is_cpu:
+        if type(layer) in (nn.Linear, transformers.Conv1D) and _suits(layer.weight):
             transposed = isinstance(layer, transformers.Conv1D)
             if transposed:
                 layer.weight.data = layer.weight.data.T.contiguous().T
             layer.forward = partial(_product, weight=layer.weight.T if transposed else layer.weight, bias=layer.bias)
+
+
+def _suits(weight: Tensor) -> bool:
+    return weight.is_cpu and weight.dtype == torch.float32 and weight.numel() >= _LARGE_WEIGHT
 
 
 def _product(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
@@ -33,8 +36,8 @@ def _product(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     become the filters of a convolution, whose pixels are the weight's rows.
     """
     outputs, units = weight.shape
-    if inputs.numel() > _FEW_ROWS * units or outputs % _IMAGES or weight.numel() < LARGE_WEIGHT // 2:
-        return linear(inputs, weight, bias)
+    if inputs.numel() > _FEW_ROWS * units or outputs % _IMAGES:
+        return functional.linear(inputs.contiguous().to_mkldnn(), weight, bias).to_dense()
     pixels = weight.view(_IMAGES, -1, 1, units).permute(0, 3, 1, 2)
     products = functional.conv2d(pixels, inputs.reshape(-1, units, 1, 1))  # (images, rows, pixels, 1)
     products = products.transpose(0, 1).contiguous().view(*inputs.shape[:-1], outputs)

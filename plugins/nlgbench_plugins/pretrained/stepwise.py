@@ -18,6 +18,7 @@ from transformers.modeling_outputs import BaseModelOutput
 from nlgbench_plugins.pretrained.batches import by_tokens, padded, shared_length
 from nlgbench_plugins.pretrained.key_values import GrowingLayer, cache_name
 from nlgbench_plugins.pretrained.sampling import Sampler
+from nlgbench_plugins.pretrained.unpadded_attention import spans
 
 #: Prompts are read this many tokens at a time. On a CPU their states should stay in the cache.
 _CPU_TOKENS, _GPU_TOKENS = 1024, 16384
@@ -95,6 +96,7 @@ class _CausalBatch(_Batch):
     def __init__(self, model: Any, prompts: Sequence[list[int]]) -> None:
         super().__init__(model)
         self.takes_positions = "position_ids" in signature(model.forward).parameters
+        self.skips_padding = model.device.type == "cpu" and model.is_backend_compatible()
         self.first_ids = torch.tensor([prompt[-1] for prompt in prompts], device=model.device)
         starts = [prompt[:-1] for prompt in prompts]
         self.mask = padded(starts, 0, model.device, "left")[1]
@@ -104,9 +106,13 @@ class _CausalBatch(_Batch):
             self._store(self._read([starts[row][shared:] for row in rows], prefix), {r: len(starts[r]) for r in rows})
 
     def step(self, ids: Tensor) -> Tensor:
-        options = {"position_ids": self.mask.sum(1, keepdim=True)} if self.takes_positions else {}
+        options: dict[Any, Any] = {self.cache_name: self.cache}
+        lengths = self.mask.sum(1)
+        if self.takes_positions:
+            options["position_ids"] = lengths[:, None]
+        if self.skips_padding:
+            options["unpadded_spans"] = spans((self.mask.shape[1] - lengths).tolist())
         self.mask = functional.pad(self.mask, (0, 1), value=1)
-        options[self.cache_name] = self.cache
         return self.model(ids[:, None], attention_mask=self.mask, use_cache=True, **options).logits[:, 0]
 
     def _read(self, texts: Sequence[list[int]], prefix: Sequence[Any]) -> list[Any]:

@@ -5,7 +5,7 @@ import torch
 
 transformers = pytest.importorskip("transformers")
 
-from nlgbench_plugins.pretrained import key_values, stepwise  # noqa: E402
+from nlgbench_plugins.pretrained import key_values, stepwise, unpadded_attention  # noqa: E402
 from nlgbench_plugins.pretrained.onednn import multiply_with_onednn  # noqa: E402
 from nlgbench_plugins.pretrained.sampling import Sampler  # noqa: E402
 
@@ -44,6 +44,8 @@ def model(request):
 def test_each_text_is_what_transformers_writes_for_its_prompt_alone(model, start, monkeypatch):
     monkeypatch.setattr(stepwise, "_CPU_TOKENS", 16)
     monkeypatch.setattr(key_values, "_SPARE_TOKENS", 2)
+    monkeypatch.setattr(unpadded_attention, "_ROWS", 2)
+    monkeypatch.setattr(unpadded_attention, "_TOKENS", 2)
     prompts, expected = [start + rest for rest in RESTS], []
     for seed, prompt in enumerate(prompts):
         ids = torch.tensor([prompt])
