@@ -65,8 +65,15 @@ def choose_device(asked: str, slot: int) -> str:
 
 
 def peak_memory_mb() -> float:
+    """The most that this process or a child has held, plus the most that torch has held on its GPU."""
     peak = max(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-    return peak / (2**20 if sys.platform == "darwin" else 2**10)
+    return peak / (2**20 if sys.platform == "darwin" else 2**10) + peak_gpu_memory_mb()
+
+
+def peak_gpu_memory_mb() -> float:
+    """It neither imports torch nor wakes a card."""
+    cuda = sys.modules.get("torch.cuda")
+    return cuda.max_memory_reserved() / 2**20 if cuda and cuda.is_initialized() else 0.0
 
 
 def describe_machine(device: str) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from nlgbench.api.progress import Progress
 from nlgbench.api.secrets import hidden_table
 from nlgbench.discovery.opened_files import FileDigests
 from nlgbench.files import DamagedFile, read_json, write_json
-from nlgbench.parallel.machine import peak_memory_mb
+from nlgbench.parallel.machine import peak_gpu_memory_mb, peak_memory_mb
 from nlgbench.workspace.stored import StepRecord
 
 Send = Callable[[float, float | None, str], None]
@@ -81,6 +81,8 @@ class Reporter(Throttled):
         self._save()
 
     def summary(self) -> StepRecord:
+        if on_gpu := peak_gpu_memory_mb():
+            self.facts["peak_gpu_memory_mb"] = max(self.facts.get("peak_gpu_memory_mb", 0), round(on_gpu))
         return StepRecord(
             seconds=self.earlier.seconds + self.clock() - self.started,
             peak_memory_mb=max(self.earlier.peak_memory_mb, peak_memory_mb()),

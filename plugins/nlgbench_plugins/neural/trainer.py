@@ -20,7 +20,7 @@ from nlgbench_plugins.neural.hardware import (
 )
 from nlgbench_plugins.neural.model import Model
 from nlgbench_plugins.neural.settings import Training
-from nlgbench_plugins.neural.stepper import Stepper
+from nlgbench_plugins.neural.stepper import Stepper, precision_used
 
 # A training of fewer steps gains from oneDNN's full caches, and ends before they cost much memory.
 MANY_STEPS = 500
@@ -70,9 +70,11 @@ def fit(
     progress.note(
         parameters=sum(counts.values()),
         parameters_by_model=counts,
-        precision=trainer.stepper.precision,
+        precision=precision_used(model, trainer.stepper.precision, trainer.stepper.device),
         **{f"{part}_best_epoch".lstrip("_"): trainer.position.best_epoch},
     )
+    if skipped := int(trainer.stepper.skipped):
+        progress.note(**{f"{part}_skipped_steps".lstrip("_"): skipped})
 
 
 def training_on(train: ParallelCorpus, dev: ParallelCorpus, config: Training) -> AbstractContextManager[None]:
@@ -113,7 +115,6 @@ class Trainer:
         self.path, self.prefix = checkpoint_dir / f"{part or 'model'}.safetensors", f"{part} " if part else ""
         self.stepper = Stepper(model, config)
         self.position = _Position()
-        self.best: dict[str, Tensor] = {}
         if self.path.exists():
             self._load()
 
@@ -121,7 +122,7 @@ class Trainer:
         while not self.position.finished(self.config):
             self.train_epoch(train)
             self.end_epoch(mean_loss(self.model, dev, self.config))
-        self.model.load_state_dict(self.best)
+        self.model.load_state_dict(checkpoints.read(self._best_path())[0]["model"])
         self.model.eval()
 
     def train_epoch(self, corpus: ParallelCorpus) -> None:
@@ -145,6 +146,11 @@ class Trainer:
                 self._save()
                 due = time.monotonic() + config.checkpoint_seconds
         self._read_back(total)
+        if (skipped := int(self.stepper.skipped)) > (steps := (epoch + 1) * len(batches)) / 2:
+            raise FloatingPointError(
+                f"the {self.prefix}gradient was not finite in {skipped} of {steps} steps; "
+                f"try precision=float32, or a learning_rate below {config.learning_rate:g}"
+            )
 
     def end_epoch(self, dev_loss: float) -> None:
         curve = self.position.curve
@@ -152,8 +158,15 @@ class Trainer:
         self.progress.record(f"{self.prefix}loss", **point)
         self.position = _Position([*curve, point])
         if self.position.best_epoch == point["epoch"]:
-            self.best = checkpoints.copied(self.model.state_dict())
+            checkpoints.write(self._best_path(), {"model": self.model.state_dict()}, point)
         self._save()
+        # Only now does no checkpoint name an earlier best epoch.
+        for epoch in range(1, self.position.best_epoch):
+            self._best_path(epoch).unlink(missing_ok=True)
+
+    def _best_path(self, epoch: int | None = None) -> Path:
+        """The best weights so far are kept on the disk alone."""
+        return self.path.with_suffix(f".epoch-{epoch or self.position.best_epoch}.safetensors")
 
     def _read_back(self, total: Tensor) -> None:
         self.position.loss = total.item()
@@ -164,13 +177,12 @@ class Trainer:
             )
 
     def _save(self) -> None:
-        groups = {"model": self.model.state_dict(), "best": self.best, **self.stepper.state}
+        groups = {"model": self.model.state_dict(), **self.stepper.state}
         checkpoints.write(self.path, groups, asdict(self.position))
 
     def _load(self) -> None:
         groups, position = checkpoints.read(self.path)
         self.model.load_state_dict(groups["model"])
-        self.best = groups.get("best", {})
         for group, tensors in self.stepper.state.items():
             for name, tensor in tensors.items():
                 tensor.copy_(groups[group][name])

@@ -105,6 +105,7 @@ def test_training_stops_by_the_thesiss_rule_and_keeps_the_best_epoch(trial, monk
     progress = run.train(batch_size=72, min_epochs=5, patience=2, max_epochs=9, encoder_epochs=0)
     assert [point["dev"] for point in progress.curves["loss"]] == losses
     assert progress.facts["best_epoch"] == best
+    assert len(list(run.folder.rglob("*.epoch-*"))) == 1
     assert Trained.load(LstmConc, run.folder / "model", run.config(), "cpu").model.output.bias.equal(seen[best - 1])
 
 
@@ -152,6 +153,35 @@ def test_a_loss_that_is_not_finite_fails_and_leaves_no_model(trial):
     with pytest.raises(FloatingPointError, match=r"learning.rate"):
         run.train(learning_rate=1e38)
     assert not (run.folder / "model").exists()
+
+
+def test_a_step_whose_gradient_overflows_is_as_if_never_taken(trial, device):
+    data = trial("lstm_conc")
+    config = data.config(dropout=0.0, precision="float32")
+    runs = [Trained.new(LstmConc, data.train_set, config, data.task, 0) for _ in range(2)]
+    clean, overflowing = (trainer.Stepper(run.model.to(device), config) for run in runs)
+    batch = runs[0].corpus(data.train_set).take(np.arange(8))
+    with overflowing.model.output.bias.register_hook(lambda gradient: gradient + torch.inf):
+        overflowing(batch, 0.05)
+    clean(batch, 0.05), overflowing(batch, 0.05)
+    torch.testing.assert_close(overflowing.model.state_dict(), clean.model.state_dict())
+    assert (clean.skipped, overflowing.skipped) == (0, 1)
+
+
+def test_skipped_steps_are_recorded_and_too_many_end_the_training(trial, monkeypatch):
+    real, bad = nn.utils.get_total_norm, [torch.tensor(torch.nan)]
+    monkeypatch.setattr(nn.utils, "get_total_norm", lambda *a, **k: bad.pop() if bad else real(*a, **k))
+    assert trial("rating_only").train(batch_size=24).facts["skipped_steps"] == 1
+    bad += [torch.tensor(torch.inf)] * 2
+    with pytest.raises(FloatingPointError, match="not finite in 2 of 3 steps"):
+        trial("rating_only").train(batch_size=24)
+
+
+def test_float16_is_recorded_for_recurrent_layers_on_a_gpu():
+    lstm, gpu, cpu = nn.Sequential(nn.LSTM(1, 1)), torch.device("cuda"), torch.device("cpu")
+    assert trainer.precision_used(lstm, "bfloat16", gpu) == "bfloat16 and float16"
+    for case in (lstm, "float32", gpu), (lstm, "bfloat16", cpu), (nn.Linear(1, 1), "bfloat16", gpu):
+        assert trainer.precision_used(*case) == case[1]
 
 
 def test_running_out_of_memory_names_the_setting_to_lower(trial, monkeypatch, device):
