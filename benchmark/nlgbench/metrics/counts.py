@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, cached_property
 from io import BytesIO
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -50,6 +51,7 @@ class SplitCounts:
         self.tallies: dict[str, dict[str, int]] = {}
         self._basis = dataset.fingerprint, self.digest, task_code(task, "normalise", "human")
         self._counts: dict[Path, Array] = {}
+        self._likelihoods = cache(self._read_likelihoods)
 
     def build(self, kind: type[Metric], settings: Mapping[str, Any]) -> Metric | None:
         with self._trying(kind):
@@ -64,7 +66,8 @@ class SplitCounts:
     def measure(self, metrics: Sequence[Metric], keys: Sequence[str], progress: Callable[[int, int], None]) -> None:
         """Count whatever is not stored. Costly metrics are left to their own jobs."""
         metrics = [metric for metric in metrics if not isinstance(metric, CostlyMetric | LikelihoodMetric)]
-        missing = [key for key in keys if any(self.stored(metric, key) is None for metric in metrics)]
+        originals = self._originals(keys)
+        missing = [key for key in keys if originals[key] == key and any(self.stored(m, key) is None for m in metrics)]
         batches = list(self._batches([key for key in missing if key != HUMAN])) + [[HUMAN]] * (HUMAN in missing)
         for done, batch in enumerate(batches):
             samples = cache(self.normalised)
@@ -73,11 +76,14 @@ class SplitCounts:
                 wanted = [key for key in batch if self.stored(metric, key) is None]
                 if wanted and metric.name not in self.errors:
                     self._measure(metric, {key: samples(key) for key in wanted})
+        for key, metric in product([key for key in keys if originals[key] != key], metrics):
+            if self.stored(metric, key) is None and (counts := self.stored(metric, originals[key])) is not None:
+                self._keep(metric, key, counts)
 
     def stored(self, metric: Metric, key: str) -> Array | None:
         """What needs no measuring; None for the rest."""
-        if isinstance(metric, LikelihoodMetric):
-            return self._of_likelihoods(metric, key) if self.dataset.outputs_record(key) else None
+        if isinstance(metric, LikelihoodMetric) and not self.dataset.outputs_record(key):
+            return None
         path = self._path(metric, key)
         if path not in self._counts and isinstance(metric, CostlyMetric):
             own, texts = self.costly_work(metric, key)
@@ -92,6 +98,9 @@ class SplitCounts:
                 self._counts[path] = np.load(path, allow_pickle=False)
             except (ValueError, EOFError) as error:
                 log.warning("warning: %s is damaged (%s). It is measured again.", path, error)
+        if path not in self._counts and isinstance(metric, LikelihoodMetric):
+            self._count_likelihoods(metric, key)
+            path = self._path(metric, key)  # a file that the metric read has joined its version
         return self._counts.get(path)
 
     def costly_work(self, metric: CostlyMetric, key: str) -> tuple[CostlyMetric, list[str]]:
@@ -114,23 +123,30 @@ class SplitCounts:
             scoring = type(metric)(self.others) if HUMAN in samples else metric
             counted = iter(measure(scoring, [texts for each in samples.values() for texts in each]))
         for key, each in samples.items() if metric.name not in self.errors else ():
-            path, counts = self._path(metric, key), self.for_all_items(key, np.stack([next(counted) for _ in each]))
-            self._counts[path] = counts
-            if self.versions.writable:
-                np.save(content := BytesIO(), counts, allow_pickle=False)
-                write_whole(path, content.getvalue())
+            self._keep(metric, key, self.for_all_items(key, np.stack([next(counted) for _ in each])))
 
-    def _of_likelihoods(self, metric: LikelihoodMetric, key: str) -> Array | None:
+    def _keep(self, metric: Metric, key: str, counts: Array) -> None:
         path = self._path(metric, key)
-        if path not in self._counts:
-            stored = self.dataset.outputs(key).log_probabilities
-            pairs: list[Any] = [[stored[e.input.id].get(r, (None, None)) for r in e.references] for e in self.examples]
-            if any(None in pair for item in pairs for pair in item):
-                return None
-            own, swapped = ([[pair[side] for pair in item] for item in pairs] for side in (0, 1))
+        self._counts[path] = counts
+        if self.versions.writable:
+            np.save(content := BytesIO(), counts, allow_pickle=False)
+            write_whole(path, content.getvalue())
+
+    def _count_likelihoods(self, metric: LikelihoodMetric, key: str) -> None:
+        if metric.name not in self.errors and (likelihoods := self._likelihoods(key)):
             with self._trying(type(metric)):
-                self._counts[path] = metric.counts_of_likelihoods(Likelihoods(own, swapped))[None]
-        return self._counts.get(path)
+                counts = metric.counts_of_likelihoods(likelihoods)[None]
+            if metric.name not in self.errors:
+                self._keep(metric, key, counts)
+
+    def _read_likelihoods(self, key: str) -> Likelihoods | None:
+        """None unless every reference has both of its own."""
+        stored = self.dataset.outputs(key).log_probabilities
+        pairs: list[Any] = [[stored[e.input.id].get(r, (None, None)) for r in e.references] for e in self.examples]
+        if any(None in pair for item in pairs for pair in item):
+            return None
+        own, swapped = ([[pair[side] for pair in item] for item in pairs] for side in (0, 1))
+        return Likelihoods(own, swapped)
 
     @contextmanager
     def _trying(self, kind: type[Metric]) -> Iterator[None]:
@@ -140,6 +156,12 @@ class SplitCounts:
                 yield
         except Exception as error:
             self.errors[kind.name] = error
+
+    def _originals(self, keys: Sequence[str]) -> dict[str, str]:
+        """For each key, the first with the same texts. A system that ignores its input repeats them in a swap test."""
+        digests = {key: record.digest if (record := self.dataset.outputs_record(key)) else key for key in keys}
+        first = {digest: key for key, digest in reversed(digests.items())}
+        return {key: first[digest] for key, digest in digests.items()}
 
     def _batches(self, keys: Sequence[str]) -> Iterator[list[str]]:
         batch: list[str] = []

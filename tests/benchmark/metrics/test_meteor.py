@@ -1,4 +1,5 @@
 import gzip
+import random
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -31,6 +32,24 @@ def test_each_stage_has_its_weight(score, word, other, weight):
 
 def test_an_item_is_scored_against_its_best_reference(score):
     assert score("meteor", ["zebra piano"], [["oak", "Zebra piano.", "zebra"]]) == pytest.approx(100)
+
+
+@pytest.mark.parametrize("lengths", [(0, 1, 2, 3), (4, 9), (30, 70, 140)], ids=str)
+def test_passing_over_references_gives_the_counts_of_scoring_each_alone(build, lengths):
+    words = "the a of , is was good great well very really big large run runs running car so much lot as too".split()  # noqa: SIM905
+    draw, items, references = random.Random(0), 150, 6
+
+    def texts(count):
+        return [" ".join(draw.choices(words, k=draw.choice(lengths))) for _ in range(count)]
+
+    systems, rows = [texts(items), texts(items)], [texts(references) for _ in range(items)]
+    systems.append([row[-1] for row in rows])
+    metric = build("meteor", rows, tokenised=True)
+    single = build("meteor", [[text] for row in rows for text in row], tokenised=True)
+    alone = np.array(single.counts_of_all([np.repeat(own, references).tolist() for own in systems]))
+    alone = alone.reshape(len(systems), items, references, -1)
+    best = np.take_along_axis(alone, metric.score(alone).argmax(axis=2)[..., None, None], axis=2)[:, :, 0]
+    assert np.array_equal(metric.counts_of_all(systems), best)
 
 
 @pytest.mark.parametrize(

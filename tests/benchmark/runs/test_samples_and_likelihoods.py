@@ -74,6 +74,15 @@ def test_likelihoods_give_bits_and_gain_as_worked_by_hand_and_a_blind_system_is_
     assert len(processes) == len({pid for _, pid in processes} - {str(os.getpid())}) == 2
 
 
+def test_outputs_that_the_swap_test_repeats_are_measured_once(lab):
+    task = Path("task.py")
+    task.write_text(task.read_text().replace("return 100.0", "print(output, file=open('seen', 'a')); return 100.0"))
+    lab.system("deaf", generate="return [f'about {i.id}' for i in inputs]")
+    [board] = nlgbench.run("deaf", dev_only=True, swap=True).boards
+    assert Path("seen").read_text().splitlines().count("about dev word0") == 1
+    assert [(drop.system, drop.drop) for drop in board.swap] == [("deaf", 0)]
+
+
 def test_a_likelihood_that_fails_leaves_the_row_on_the_board(lab):
     lab.system("mine", top=LIKELIHOOD.format("3.0"))
     assert "change its sign" in nlgbench.run("mine").failures[0].reason

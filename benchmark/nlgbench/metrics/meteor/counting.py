@@ -13,12 +13,13 @@ import numpy as np
 from numba import config
 
 from nlgbench.api.metric import Array
+from nlgbench.metrics.meteor.ceilings import ceilings
 from nlgbench.metrics.meteor.matching import ANY_REACH, CANDIDATE_COLUMNS, PHRASE_COLUMNS, find_phrases, match
 from nlgbench.metrics.meteor.paraphrases import LONGEST_PHRASE, paraphrases
 from nlgbench.metrics.meteor.search import COUNTS, count_alignments
 from nlgbench.metrics.meteor.word_table import word_table
 from nlgbench.metrics.segments import Segments
-from nlgbench.text.words import Positions, TokenisedTexts
+from nlgbench.text.words import Numbers, Positions, TokenisedTexts
 
 # A candidate takes 112 bytes in the search. Two real texts of 20,000 characters have about 300,000.
 _CANDIDATES_AT_ONCE, _MOST_CANDIDATES = 250_000, 3_000_000
@@ -27,7 +28,10 @@ _ONE_LARGE_PAIR = Lock()
 
 
 def count_pairs(segments: Segments, texts: TokenisedTexts) -> Array:
-    """(systems, references, counts), from the segments' texts as METEOR wants them."""
+    """(systems, references, counts), from the segments' texts as METEOR wants them.
+
+    A reference that cannot be an output's best may be left with no counts.
+    """
     words, table = word_table(texts.vocabulary), paraphrases(texts.vocabulary)
     systems, longest = len(segments.outputs), np.diff(texts.starts[segments.first]).max()
     counts = np.zeros((len(segments.references), systems, COUNTS))
@@ -36,7 +40,7 @@ def count_pairs(segments: Segments, texts: TokenisedTexts) -> Array:
     def count_items(_: int) -> None:
         phrases = np.empty((LONGEST_PHRASE * longest, PHRASE_COLUMNS), np.int64)
         links = np.empty(len(table.targets) + 1, np.int32)
-        marks = np.zeros(max(len(table.last_word), len(texts.vocabulary)), np.int32)
+        marks = np.zeros(max(len(table.last_word), 2 * len(texts.vocabulary)), np.int32)
         candidates = np.empty((_CANDIDATES_AT_ONCE, CANDIDATE_COLUMNS), np.int64)
         for item in items:
             starts = texts.starts[segments.first[item] : segments.first[item + 1] + 1]
@@ -44,7 +48,7 @@ def count_pairs(segments: Segments, texts: TokenisedTexts) -> Array:
             first_phrase = np.zeros_like(starts)
             find_phrases(texts.tokens[starts[0] : starts[-1]], table, phrases, first_phrase, links, marks)
             find = partial(match, texts.tokens, starts, systems, words, marks, phrases, first_phrase, links)
-            align = partial(count_alignments, texts.tokens, starts, words.weights, own)
+            align = partial(_align, texts.tokens, starts, words.weights, own)
             _count(find, align, np.arange(len(own) * systems), candidates)
 
     with ThreadPoolExecutor(config.NUMBA_NUM_THREADS) as pool:
@@ -53,6 +57,20 @@ def count_pairs(segments: Segments, texts: TokenisedTexts) -> Array:
         finally:
             list(items)  # after Ctrl-C, leave the threads nothing more to do
     return counts.swapaxes(0, 1)
+
+
+def _align(
+    tokens: Numbers,
+    starts: Positions,
+    weights: Positions,
+    counts: Array,
+    pairs: Positions,
+    candidates: Positions,
+    first: Positions,
+) -> None:
+    """The most promising pairs go first, so that their scores rule out the rest."""
+    highest = ceilings(tokens, starts, counts.shape[1], weights, pairs, candidates, first)
+    count_alignments(tokens, starts, weights, counts, pairs, candidates, first, highest, np.argsort(-highest))
 
 
 def _count(find: Callable[..., int], align: Callable[..., None], pairs: Positions, candidates: Positions) -> None:

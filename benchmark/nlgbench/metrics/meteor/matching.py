@@ -1,5 +1,6 @@
 """The candidate matches between an output and a reference, in the order in which METEOR lists them."""
 
+import numpy as np
 from numba import int64, njit
 
 from nlgbench.api.compiled import compiled
@@ -79,25 +80,51 @@ def match(
     candidates: Positions,
     first_candidate: Positions,
 ) -> int:
-    """Write the candidates of these pairs of an item, which are numbered by reference and then system.
+    """Write the candidates of this run of an item's pairs, which are numbered by system and then reference.
 
-    Gives their number; past the end of `candidates`, they are only counted. `marks` has a zero for each word, before
-    and after. A word's or phrase's n-th occurrence is matched only from the other text's (n - reach)-th to its
-    (n + reach)-th.
+    Gives their number; past the end of `candidates`, they are only counted. `marks` has two zeros for each word,
+    before and after. A word's or phrase's n-th occurrence is matched only from the other text's (n - reach)-th to
+    its (n + reach)-th.
     """
     found, references = int64(0), len(starts) - 1 - systems  # a literal 0 would be compiled for separately
-    for number, pair in enumerate(pairs):
-        text, other = pair // systems, references + pair % systems
-        reference, output = tokens[starts[text] : starts[text + 1] - 1], tokens[starts[other] : starts[other + 1] - 1]
-        identical = len(output) == len(reference)
-        for at in range(len(output)):
-            identical = identical and output[at] == reference[at]
-        found = _match_words(output, reference, identical, word_table, marks, reach, candidates, found)
-        if not identical:
-            found = _match_phrases(text, other, phrases, first_phrase, links, reach, candidates, found)
-            found = _match_phrases(other, text, phrases, first_phrase, links, reach, candidates, found)
-        first_candidate[number + 1] = found
+    for other in range(references + pairs[0] // references, references + pairs[-1] // references + 1):
+        output = tokens[starts[other] : starts[other + 1] - 1]
+        index, own = _index(output, word_table, marks), (other - references) * references - pairs[0]
+        for number in range(max(own, 0), min(own + references, len(pairs))):
+            text = number - own
+            reference = tokens[starts[text] : starts[text + 1] - 1]
+            identical = len(output) == len(reference)
+            for at in range(len(output)):
+                identical = identical and output[at] == reference[at]
+            found = _match_words(output, reference, identical, word_table.stems, marks, index, reach, candidates, found)
+            if not identical:
+                found = _match_phrases(text, other, phrases, first_phrase, links, reach, candidates, found)
+                found = _match_phrases(other, text, phrases, first_phrase, links, reach, candidates, found)
+            first_candidate[number + 1] = found
+        for row in range(len(index)):
+            marks[index[row, 0]] = 0
     return found
+
+
+@njit
+def _index(output: Numbers, word_table: WordTable, heads: Numbers) -> Positions:
+    """Linked lists of the output's positions, in order: one for each stem, and one for each word's synonyms.
+
+    A row has its list's place in `heads`, a position, and the next row or 0.
+    """
+    _, stems, first_synonym, synonyms = word_table
+    row = 1
+    for word in output:
+        row += 1 + first_synonym[word + 1] - first_synonym[word]
+    rows = np.zeros((row, 3), np.int64)
+    for i in range(len(output) - 1, -1, -1):
+        word = output[i]
+        for entry in range(first_synonym[word] - 1, first_synonym[word + 1]):
+            head = stems[word] if entry < first_synonym[word] else len(stems) + synonyms[entry]
+            row -= 1
+            rows[row, 0], rows[row, 1], rows[row, 2] = head, i, heads[head]
+            heads[head] = row
+    return rows
 
 
 @njit
@@ -105,32 +132,26 @@ def _match_words(
     output: Numbers,
     reference: Numbers,
     only_exact: bool,
-    word_table: WordTable,
-    marks: Numbers,
+    stems: Positions,
+    heads: Numbers,
+    index: Positions,
     reach: int,
     candidates: Positions,
     found: int,
 ) -> int:
-    _, stems, first_synonym, synonyms = word_table
     for j in range(len(reference)):
-        word, earlier, exacts, same_stems, synonymous = reference[j], 0, 0, 0, 0
+        word, earlier = reference[j], 0
         for before in range(j if reach < ANY_REACH else 0):
             earlier += reference[before] == word
-        for entry in range(first_synonym[word], first_synonym[word + 1]):
-            marks[synonyms[entry]] = 1
-        for i in range(len(output)):
-            same_stem, synonym = stems[output[i]] == stems[word], marks[output[i]] != 0
-            if same_stem | synonym:
-                inexact = output[i] != word and not only_exact
-                fits = output[i] == word, inexact & same_stem, inexact & synonym
-                for stage, occurrence in enumerate((exacts, same_stems, synonymous)):
-                    new = min(found, len(candidates) - 1)
-                    candidates[new, OUTPUT_AT], candidates[new, OUTPUT_WORDS], candidates[new, STAGE] = i, 1, stage
-                    candidates[new, REFERENCE_AT], candidates[new, REFERENCE_WORDS] = j, 1
-                    found += fits[stage] & (abs(occurrence - earlier) <= reach)
-                exacts, same_stems, synonymous = exacts + fits[0], same_stems + fits[1], synonymous + fits[2]
-        for entry in range(first_synonym[word], first_synonym[word + 1]):
-            marks[synonyms[entry]] = 0
+        for stage in range(STEM if only_exact else SYNONYM + 1):
+            row, occurrence = np.int64(heads[len(stems) + word if stage == SYNONYM else stems[word]]), 0
+            while row:
+                i, new = index[row, 1], min(found, len(candidates) - 1)
+                candidates[new, OUTPUT_AT], candidates[new, OUTPUT_WORDS], candidates[new, STAGE] = i, 1, stage
+                candidates[new, REFERENCE_AT], candidates[new, REFERENCE_WORDS] = j, 1
+                fits = (output[i] == word) == (stage == EXACT)
+                found += fits & (abs(occurrence - earlier) <= reach)
+                row, occurrence = index[row, 2], occurrence + fits
     return found
 
 

@@ -1,8 +1,9 @@
-"""The metric as plugins see it, and its formula."""
+"""The metric as plugins see it."""
 
 import numpy as np
 
 from nlgbench.api.metric import Array
+from nlgbench.metrics.meteor.formula import formula
 from nlgbench.metrics.overlap import OverlapMetric
 from nlgbench.metrics.segments import Segments
 
@@ -35,8 +36,5 @@ class Meteor(OverlapMetric):
         return segments.of_best_reference(pairs, self.score(pairs))
 
     def score(self, totals: Array) -> Array:
-        output_matched, output, reference_matched, reference, chunks, matched_words = np.moveaxis(totals, -1, 0)
         with np.errstate(divide="ignore", invalid="ignore"):
-            mean = 1 / (0.15 * (output / output_matched) + 0.85 * (reference / reference_matched))
-            penalty = 0.6 * (2 * chunks / matched_words) ** 0.2
-        return np.where(matched_words > 0, 100 * mean * (1 - penalty), 0.0)
+            return np.where(totals[..., -1] > 0, formula(*np.moveaxis(totals, -1, 0)), 0.0)

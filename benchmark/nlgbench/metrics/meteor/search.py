@@ -5,6 +5,7 @@ from numba import njit, uint64
 
 from nlgbench.api.compiled import compiled
 from nlgbench.api.metric import Array
+from nlgbench.metrics.meteor.formula import formula
 from nlgbench.metrics.meteor.matching import (
     EXACT,
     OUTPUT_AT,
@@ -24,8 +25,10 @@ ROW, START, END, COVERS, COST, DISTANCE, SLOT, BITS, SPILL = range(9)
 # OPEN is the output position after the last match, or -1 outside a chunk. From USED on, a bit for each output word.
 RANK, OPEN, COVERED, USED = range(4)
 # METEOR's weights of the stages, times 5. A word's own weight is times 4, so all counts are whole numbers.
-_STAGE_WEIGHTS = (5, 3, 4, 3, 3)
+STAGE_WEIGHTS = (5, 3, 4, 3, 3)
 OUTPUT_MATCHED, OUTPUT, REFERENCE_MATCHED, REFERENCE, CHUNKS, MATCHED_WORDS, COUNTS = range(7)
+
+score_of = njit(formula)
 
 
 @compiled(nogil=True)
@@ -37,21 +40,29 @@ def count_alignments(
     pairs: Positions,
     candidates: Positions,
     first: Positions,
+    ceilings: Array,
+    order: Positions,
 ) -> None:
-    """Align these pairs of an item, and fill their `counts`, which is (references, systems, counts)."""
+    """Align these pairs of an item in this `order`, and fill their `counts`, which is (references, systems, counts).
+
+    A pair is passed over if its output has already scored above the pair's ceiling.
+    """
     references, systems, _ = counts.shape
-    chosen = np.zeros(starts[-1] - starts[0], np.int64)
-    for number, pair in enumerate(pairs):
-        text, other = pair // systems, references + pair % systems
+    chosen, best = np.zeros(starts[-1] - starts[0], np.int64), np.zeros(systems)
+    for number in order:
+        text, system = pairs[number] % references, pairs[number] // references
+        if ceilings[number] < best[system]:
+            continue
+        other = references + system
         reference, output = tokens[starts[text] : starts[text + 1] - 1], tokens[starts[other] : starts[other + 1] - 1]
-        own, total = candidates[first[number] : first[number + 1]], counts[text, pair % systems]
+        own, total = candidates[first[number] : first[number + 1]], counts[text, system]
         for word in output:
-            total[OUTPUT] += _STAGE_WEIGHTS[EXACT] * weights[word]
+            total[OUTPUT] += STAGE_WEIGHTS[EXACT] * weights[word]
         for word in reference:
-            total[REFERENCE] += _STAGE_WEIGHTS[EXACT] * weights[word]
+            total[REFERENCE] += STAGE_WEIGHTS[EXACT] * weights[word]
         next_i = next_j = -1
         for row in chosen[: _align(own, len(output), len(reference), chosen)]:
-            i, j, weight = own[row, OUTPUT_AT], own[row, REFERENCE_AT], _STAGE_WEIGHTS[own[row, STAGE]]
+            i, j, weight = own[row, OUTPUT_AT], own[row, REFERENCE_AT], STAGE_WEIGHTS[own[row, STAGE]]
             output_end, reference_end = i + own[row, OUTPUT_WORDS], j + own[row, REFERENCE_WORDS]
             for at in range(i, output_end):
                 total[OUTPUT_MATCHED] += weight * weights[output[at]]
@@ -62,6 +73,8 @@ def count_alignments(
             next_i, next_j = i, j
         if total[CHUNKS] == 1 and total[MATCHED_WORDS] == len(output) + len(reference):
             total[CHUNKS] = 0
+        if total[MATCHED_WORDS]:
+            best[system] = max(best[system], score_of(total[0], total[1], total[2], total[3], total[4], total[5]))
 
 
 @njit

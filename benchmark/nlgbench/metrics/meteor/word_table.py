@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -49,6 +50,7 @@ def stem_words(words: list[str]) -> list[str]:
     return Stemmer("english", 0).stemWords([word.encode(errors="backslashreplace").decode() for word in words])
 
 
+@lru_cache(maxsize=1 << 17)  # a dataset's test sets share most of their words
 def _synsets(word: str) -> list[str]:
     """The word's own synsets and those of its base forms."""
     synsets, irregular = english.synsets(), english.irregular_forms()

@@ -62,6 +62,13 @@ def test_perplexity_is_kenlms_over_all_tokens_and_ends(tmp_path):
     np.testing.assert_array_equal(together, [metric.counts(outputs), metric.counts(outputs[::-1])])
 
 
+def test_perplexity_follows_a_model_that_is_written_again(tmp_path):
+    for training in (TRAINING, TRAINING[:2]):
+        record_training(training, tmp_path)
+        found = score(Perplexity(items(tmp_path, rating=[1])), ["a good book ."])
+        assert found == pytest.approx(perplexities(["a good book ."], tmp_path)[0])
+
+
 def test_the_card_says_where_discounts_fell_back(tmp_path):
     table = record_training(TRAINING, tmp_path)
     assert table.rows[-1] == [5, 10, "0.5000", "1.0000", "1.5000", "fallback"]
