@@ -8,7 +8,7 @@ import torch
 
 from nlgbench import Example
 from nlgbench_plugins.lda_conc import _with_topics
-from nlgbench_plugins.neural import Generator, Trained, attention, hardware, loss, recurrence
+from nlgbench_plugins.neural import Generator, Trained, attention, beam_search, hardware, loss
 from nlgbench_plugins.neural.encoder import LstmEncoder
 from nlgbench_plugins.neural.recurrence import _Layer
 from nlgbench_plugins.neural.topics import Topics
@@ -161,7 +161,6 @@ def assert_same_loss_and_gradients(model, tuned, plain):
 def test_the_tuned_path_gives_the_loss_and_gradients_of_the_equations(name, trial, monkeypatch, device):
     model, batch = untrained(trial(name), device, dropout=0.0)
     monkeypatch.setattr(loss, "CPU_CHUNK", 4 * model.output.out_features)
-    monkeypatch.setattr(recurrence, "CPU_BLOCK", 2 * batch.source.words.ids.shape[1] * 16)  # two rows
     tuned, count = model.loss(batch)
     plain = plain_losses(name, model, batch)
     assert count == batch.target.mask.sum() - 3
@@ -175,7 +174,6 @@ def test_the_paths_for_large_layers_give_the_equations(trial, monkeypatch, scale
     model.attention.key.weight.data *= scale
     model.attention.query.weight.data *= scale
     expected = -plain_losses("lstm_att", model, batch).float()
-    monkeypatch.setattr(attention, "MANY_UNITS", 0)
     monkeypatch.setattr(hardware, "LARGE_WEIGHT", 0)
     batch.source.features.data = batch.source.features.float()
     model.float()
@@ -184,7 +182,9 @@ def test_the_paths_for_large_layers_give_the_equations(trial, monkeypatch, scale
         torch.testing.assert_close(model.score(batch), expected)
 
 
-def test_attention_drops_units_between_its_layers_and_their_gradients_too(trial, monkeypatch):
+@pytest.mark.parametrize("compiled_on", ["cpu", None], ids=["compiled", "as on a GPU"])
+def test_attention_drops_units_between_its_layers_and_their_gradients_too(trial, monkeypatch, compiled_on):
+    monkeypatch.setattr(attention, "COMPILED_ON", compiled_on)
     model, batch = untrained(trial("lstm_att"), dropout=0.2)
     layers, build = [], _Layer.__init__
     monkeypatch.setattr(_Layer, "__init__", lambda layer, *tensors: layers.append(layer) or build(layer, *tensors))
@@ -193,6 +193,19 @@ def test_attention_drops_units_between_its_layers_and_their_gradients_too(trial,
     assert layers[1].dropout_mask.unique().tolist() == [0, 1.25]
     assert layers[1].dropout_mask.mean() == pytest.approx(1, abs=0.1)
     assert_same_loss_and_gradients(model, tuned, plain_losses("lstm_att", model, batch, layers[1].dropout_mask).sum())
+
+
+def test_a_gpus_attention_finds_the_beams_that_the_compiled_one_finds(trial, monkeypatch):
+    model, batch = untrained(trial("lstm_att"), dropout=0.0)
+    compiled = beam_search(model, batch.source, 3, 6)
+    monkeypatch.setattr(attention, "COMPILED_ON", None)
+    expected = [[(ids, pytest.approx(score)) for ids, score in found] for found in compiled]
+    assert beam_search(model, batch.source, 3, 6) == expected
+
+
+def test_a_gpus_attention_in_bfloat16_follows_the_exact_gradients(trial, monkeypatch):
+    monkeypatch.setattr(attention, "COMPILED_ON", None)
+    test_bfloat16_gradients_follow_the_exact_ones("lstm_att", trial)
 
 
 def test_decoding_word_by_word_equals_decoding_a_whole_text(name, trial):

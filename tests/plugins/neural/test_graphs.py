@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 
+from nlgbench import BenchError
 from nlgbench_plugins.lstm_att import LstmAtt
 from nlgbench_plugins.neural import Trained
 from nlgbench_plugins.neural.corpus import PackedTexts, ParallelCorpus, Sources
@@ -20,8 +21,16 @@ def test_loss_and_gradients_equal_those_without_graphs_as_shapes_come_and_go(tri
         for rows in corpus.in_order(16) + corpus.shuffled(16, 0):
             loss, _ = model.loss(corpus.take(rows))
             found[graphs].append([loss.detach(), *torch.autograd.grad(loss, list(model.parameters()))])
-    assert 1 < len(model.attention.graphs.recorded) < 5
+    assert len(model.attention.graphs.recorded) in ([0] if device == "cpu" else [2, 3, 4])
     torch.testing.assert_close(found[True], found[False])
+
+
+def test_a_backward_pass_whose_memory_a_later_call_has_used_is_refused(trial, device):
+    data = trial("lstm_att")
+    made = Trained.new(LstmAtt, data.train_set, data.config(cuda_graphs=True), data.task, 0)
+    model, batch = made.model.to(device), made.corpus(data.train_set).take(np.arange(4))
+    with pytest.raises(BenchError, match="may call decode only once"):
+        (model.loss(batch)[0] + model.loss(batch)[0]).backward()
 
 
 def test_each_replay_draws_new_dropout(trial, device):
