@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from nlgbench_plugins.neural.attention_steps import AttentionSteps, CompiledAttentionSteps, powers
+from nlgbench_plugins.neural.cell import run_lstm
 from nlgbench_plugins.neural.graphs import Graphs
 from nlgbench_plugins.neural.hardware import linear, product_dtype
 from nlgbench_plugins.neural.model import State
@@ -51,7 +52,7 @@ class Attention(nn.Module):
         energy = self.energy.weight[0].to(keys.dtype)
         attention = _attention(1, beams, state["mask"], state.get("powers"), energy, keys, state["values"])
         contexts = attention.forward(0, linear(hidden[-1], self.query.weight))[:, None]
-        states, (hidden, cells) = lstm(torch.cat([given, contexts], 2), (hidden, cells))
+        states, hidden, cells = run_lstm(lstm, torch.cat([given, contexts], 2), hidden, cells)
         return states, contexts, hidden, cells
 
     def _all_steps(

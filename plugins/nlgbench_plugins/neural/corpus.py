@@ -109,6 +109,10 @@ class ParallelCorpus:
         random = np.random.default_rng(seed)
         pools = in_batches(random.permutation(len(self)), size * POOL)
         batches = [pool[rows] for pool in pools for rows in by_length(self.targets.lengths[pool], size)]
+        # The Transformer works on a few rows at a time, each time up to their longest input.
+        batches = [
+            rows[np.argsort(self.sources.words.lengths[self.source_of[rows]], kind="stable")] for rows in batches
+        ]
         return [batches[place] for place in random.permutation(len(batches))]
 
 

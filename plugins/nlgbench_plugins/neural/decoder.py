@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from nlgbench_plugins.neural.attention import Attention
+from nlgbench_plugins.neural.cell import run_lstm
 from nlgbench_plugins.neural.corpus import Batch, Source
 from nlgbench_plugins.neural.encoder import LstmEncoder, embedding, lstm
 from nlgbench_plugins.neural.graphs import bucketed
@@ -104,7 +105,7 @@ class LstmGenerator(Summarising):
         given = torch.cat([self.embedding(words), state["constant"][:, None].expand(-1, words.shape[1], -1)], 2)
         hidden, cells = (state[name].transpose(0, 1).contiguous() for name in ("hidden", "cells"))
         if self.attention is None:
-            features, (hidden, cells) = self.lstm(given, (hidden, cells))
+            features, hidden, cells = run_lstm(self.lstm, given, hidden, cells)
         else:
             features, hidden, cells = self.attention(self.lstm, given, hidden, cells, state)
         return features, state | {"hidden": hidden.transpose(0, 1), "cells": cells.transpose(0, 1)}

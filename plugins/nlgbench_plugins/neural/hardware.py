@@ -41,10 +41,15 @@ def product_dtype(weight: Tensor) -> torch.dtype:
     return torch.get_autocast_dtype(kind) if torch.is_autocast_enabled(kind) else weight.dtype
 
 
+def suits_onednn(weight: Tensor) -> bool:
+    """Whether this is generation with a large weight, for whose products oneDNN is twice as fast on some CPUs."""
+    large = weight.is_cpu and weight.dtype == torch.float32 and weight.numel() >= LARGE_WEIGHT
+    return large and torch.is_inference_mode_enabled() and torch.backends.mkldnn.is_available()
+
+
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """`functional.linear`. In generation a large one goes to oneDNN, which some CPUs run twice as fast."""
-    suits = weight.is_cpu and weight.dtype == torch.float32 and weight.numel() >= LARGE_WEIGHT
-    if not (suits and torch.is_inference_mode_enabled() and torch.backends.mkldnn.is_available()):
+    """`functional.linear`, on oneDNN where that suits."""
+    if not suits_onednn(weight):
         return functional.linear(inputs, weight, bias)
     if bias is not None and bias.dim() > 1:
         return linear(inputs, weight).add_(bias)

@@ -10,6 +10,8 @@ from nlgbench_plugins.neural.hardware import linear, product_dtype
 # About how many logits are held at once. On a CPU they should stay in the cache; on a GPU each chunk costs launches.
 CPU_CHUNK = 2**23
 GPU_CHUNK = 2**27
+# More tokens make a CPU's products no quicker, and oneDNN compiles a kernel for each size of chunk.
+CPU_TOKENS = 512
 
 
 def cross_entropy(features: Tensor, output: nn.Linear, targets: Tensor) -> Tensor:
@@ -33,7 +35,9 @@ def log_probabilities(features: Tensor, output: nn.Linear, targets: Tensor) -> T
 
 def _chunk(weight: Tensor) -> int:
     """Tokens in a chunk: a power of two, which suits the kernels' own blocks."""
-    return 2 ** ((CPU_CHUNK if weight.is_cpu else GPU_CHUNK) // len(weight)).bit_length()
+    if weight.is_cpu:
+        return min(2 ** (CPU_CHUNK // len(weight)).bit_length(), CPU_TOKENS)
+    return 2 ** (GPU_CHUNK // len(weight)).bit_length()
 
 
 class _CrossEntropy(torch.autograd.Function):

@@ -13,6 +13,7 @@ import torch
 from torch import Tensor
 
 from nlgbench_plugins.neural.attention_steps import AttentionSteps, CompiledAttentionSteps
+from nlgbench_plugins.neural.cell import cell_step
 from nlgbench_plugins.neural.hardware import linear
 
 
@@ -34,22 +35,17 @@ class _Layer:
         self.cells = cell.new_empty(steps + 1, batch, units)
         self.hidden[0], self.cells[0] = hidden, cell
         self.forward_views = _by_step(
-            *(added, self.joined, self.inputs, self.dropout_mask, self.gates, *self.gates.chunk(4, 2)),
-            *(self.candidates, self.cells, self.cells[1:], self.hidden[1:]),
+            *(added, self.joined, self.inputs, self.dropout_mask, self.cells, self.gates, *self.gates.chunk(4, 2)),
+            *(self.candidates, self.cells[1:], self.hidden[1:]),
         )
 
     def forward(self, step: int, below: Tensor) -> Tensor:
-        added, joined, inputs, kept, gates, *rest = self.forward_views[step]
-        input_gate, forget_gate, candidate_sum, output_gate, candidate, last_cell, cell, hidden = rest
+        added, joined, inputs, kept, last_cell, sums, *rest = self.forward_views[step]
         if kept is None:
             inputs.copy_(below)
         else:
             torch.mul(below, kept, out=inputs)
-        gates.copy_(linear(joined, self.weight, added))
-        torch.tanh(candidate_sum, out=candidate)
-        gates.sigmoid_()
-        torch.mul(forget_gate, last_cell, out=cell).addcmul_(input_gate, candidate)
-        return torch.mul(cell.tanh(), output_gate, out=hidden)
+        return cell_step(sums.copy_(linear(joined, self.weight, added)), rest[:4], last_cell, out=rest[4:])[0]
 
     def prepare_backward(self, grad_hidden: Tensor, grad_cell: Tensor) -> None:
         """Work out every slope that no gradient enters, for all steps at once."""

@@ -8,7 +8,7 @@ import torch
 
 from nlgbench import Example
 from nlgbench_plugins.lda_conc import _with_topics
-from nlgbench_plugins.neural import Generator, Trained, attention, beam_search, hardware, loss
+from nlgbench_plugins.neural import PAD, Generator, Trained, attention, beam_search, hardware, loss
 from nlgbench_plugins.neural.encoder import LstmEncoder
 from nlgbench_plugins.neural.recurrence import _Layer
 from nlgbench_plugins.neural.topics import Topics
@@ -180,6 +180,11 @@ def test_the_paths_for_large_layers_give_the_equations(trial, monkeypatch, scale
     with torch.inference_mode():
         assert "powers" in model.encode(batch.source)
         torch.testing.assert_close(model.score(batch), expected)
+        state, ids, total = model.eval().encode(batch.source), batch.target.ids, 0
+        for words, following in zip(ids.T, ids.T[1:], strict=False):
+            logits, state = model.step(words, state)
+            total += logits.log_softmax(1).gather(1, following[:, None])[:, 0] * (following != PAD)
+        torch.testing.assert_close(total, expected)
 
 
 @pytest.mark.parametrize("compiled_on", ["cpu", None], ids=["compiled", "as on a GPU"])
