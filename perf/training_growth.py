@@ -10,6 +10,7 @@ import argparse
 import gzip
 import json
 import sys
+from importlib import import_module
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,9 +22,9 @@ DEV = 100
 LONGEST = 600
 
 
-def train(source: Path, count: int) -> None:
+def train(source: Path, count: int, system: str = "lstm_conc", **settings: object) -> None:
+    """An epoch of a system, through its `train` hook."""
     from nlgbench import Example, Input, Progress
-    from nlgbench_plugins import lstm_conc
     from nlgbench_tasks.reviews.normalising import normalise
     from nlgbench_tasks.reviews.plugin import Reviews
 
@@ -36,10 +37,11 @@ def train(source: Path, count: int) -> None:
             examples.append(Example(Input(str(len(examples)), "", fields), (text,)))
     if len(examples) < DEV + count:
         sys.exit(f"{source} has fewer than {DEV + count:,} reviews")
-    config = lstm_conc.system().settings(max_epochs=1)
+    plugin = import_module(f"nlgbench_plugins.{system}")
+    config = plugin.system().settings(max_epochs=1, **settings)
     with TemporaryDirectory() as name:
         folders = Path(name, "model"), Path(name, "checkpoints")
-        lstm_conc.train(examples[DEV:], examples[:DEV], *folders, config, Reviews(), "cpu", 1, Progress())
+        plugin.train(examples[DEV:], examples[:DEV], *folders, config, Reviews(), "cpu", 1, Progress())
 
 
 if __name__ == "__main__":
