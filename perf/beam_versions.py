@@ -1,16 +1,18 @@
-"""Beam search in this version of nlgbench against another, on the same models.
+"""Beam search in this version of nlgbench against an earlier commit, by default the first release, on the same models.
 
-    python perf/beam_versions.py OTHER/.venv/bin/python
+    python perf/beam_versions.py
+    python perf/beam_versions.py --systems pragmatic --e2e E2E_FOLDER
 
-The other version makes the models: the small ones are trained on the E2E demo, and `lstm-att` has the thesis's sizes,
-random weights, and texts of 55 tokens. A time is that of the `generate` hook, with its loading of the model.
+The earlier version makes the models, which are kept in perf/.peers/. The small ones learn the E2E demo; or with --e2e,
+the development set, and then they describe 210 test inputs. `lstm-att` has the thesis's sizes, random weights, and
+texts of 55 tokens. A time is that of the `generate` hook, with its loading of the model.
 """
 
 import argparse
 import inspect
 import json
+import os
 import sys
-import tempfile
 import time
 from collections.abc import Callable
 from importlib import import_module
@@ -18,14 +20,19 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
+from peers import PEERS
 from timing import Timing, report, run
 
 from nlgbench import Example, Input, Progress
 from nlgbench_plugins.neural import END, Trained
-from nlgbench_tasks.e2e.plugin import E2E
+from nlgbench_tasks.e2e.plugin import E2E, Options
 
-BEAMS = {"lstm2lstm": 3, "cnn2lstm": 10, "transformer": 3, "lstm_att": 3}
+BEAMS = {"lstm2lstm": 3, "cnn2lstm": 10, "transformer": 3, "pragmatic": 10, "lstm_att": 3}
 LARGE = "lstm_att"
+#: Defaults that have changed, and that both versions must share to write the same texts.
+SETTINGS = {"pragmatic": {"listener_weight": 0.19, "forecast_weight": 4.0}}
+RELEASE = "284da41"
+ROOT, PACKAGES = Path(__file__).resolve().parents[1], ("benchmark", "tasks", "plugins")
 
 
 def reviews(count: int) -> list[Example]:
@@ -39,16 +46,17 @@ def call(hook: Callable[..., Any], **offered: Any) -> Any:
     return hook(**{name: offered[name] for name in inspect.signature(hook).parameters})
 
 
-def work(stage: str, name: str, folder: Path) -> None:
+def work(stage: str, name: str, folder: Path, e2e: Path | None = None) -> None:
     """What each version runs in a process of its own."""
     plugin, task = import_module(f"nlgbench_plugins.{name}"), E2E()
     system = plugin.system()
-    changes = {**system.presets["paper"], "max_length": 55} if name == LARGE else {}
+    changes = {**system.presets["paper"], "max_length": 55} if name == LARGE else SETTINGS.get(name, {})
     config = system.settings(**changes, beam=BEAMS[name])
-    demo = [task.mask(example) for example in task.demo(folder, Progress()).splits["train"]]
+    splits = (task.prepare(Options(e2e), folder, Progress()) if e2e else task.demo(folder, Progress())).splits
+    train, test = (splits["dev"], splits["test"][::3]) if e2e else (splits["train"], splits["train"])
     given = {"model_dir": folder, "config": config, "task": task, "device": "cpu", "seed": 1, "progress": Progress()}
     if stage == "generate":
-        inputs = [example.input for example in (reviews(85) if name == LARGE else demo)]
+        inputs = [example.input for example in (reviews(85) if name == LARGE else map(task.mask, test))]
         call(plugin.generate, inputs=inputs[:1], **given)
         start = time.perf_counter()
         texts = call(plugin.generate, inputs=inputs, **given)
@@ -58,26 +66,46 @@ def work(stage: str, name: str, folder: Path) -> None:
         trained.model.output.bias.data[END] = -50
         trained.save(folder)
     else:
-        call(plugin.train, train_set=demo, dev_set=demo[:20], checkpoint_dir=folder / "checkpoints", **given)
+        train = list(map(task.mask, train))
+        call(plugin.train, train_set=train, dev_set=train[:20], checkpoint_dir=folder / "checkpoints", **given)
+
+
+def checkout(commit: str) -> Path:
+    folder = PEERS / f"nlgbench-{commit}"
+    if not folder.exists():
+        run(["git", "clone", "--quiet", "--no-checkout", ROOT, folder])
+    run(["git", "-C", folder, "checkout", "--quiet", commit])
+    return folder
+
+
+def in_version(root: Path, *arguments: str | Path) -> str:
+    """Do the `work` with the packages under `root`."""
+    path = os.pathsep.join(str(root / package) for package in PACKAGES)
+    return run(["env", f"PYTHONPATH={path}", sys.executable, __file__, "--work", *arguments])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("python", help="the interpreter that has the other version")
+    parser.add_argument("--commit", default=RELEASE)
     parser.add_argument("--systems", nargs="+", choices=BEAMS, default=list(BEAMS))
+    parser.add_argument("--e2e", type=Path, metavar="FOLDER", help="with the dataset's three CSV files")
     parser.add_argument("--repeats", type=int, default=3)
     given = parser.parse_args()
+    earlier, data = checkout(given.commit), [given.e2e] if given.e2e else []
     for name in given.systems:
-        timings = {sys.executable: Timing("this version"), given.python: Timing("the other version")}
-        with tempfile.TemporaryDirectory() as folder:
-            run([given.python, __file__, "--work", "train", name, folder])
-            for python, timing in [*timings.items()] * given.repeats:
-                seconds, timing.result = json.loads(run([python, __file__, "--work", "generate", name, folder]))
-                timing.seconds.append(seconds)
+        folder = earlier / "models" / f"{name}-{'e2e' if given.e2e else 'demo'}"
+        if not (folder / "trained").exists():
+            folder.mkdir(parents=True, exist_ok=True)
+            in_version(earlier, "train", name, folder, *data)
+            (folder / "trained").touch()
+        timings = {ROOT: Timing("this version"), earlier: Timing(f"commit {given.commit}")}
+        for root, timing in [*timings.items()] * given.repeats:
+            seconds, timing.result = json.loads(in_version(root, "generate", name, folder, *data))
+            timing.seconds.append(seconds)
         ours, other = timings.values()
         same = sum(one == another for one, another in zip(ours.result, other.result, strict=True))
         report(f"{name}, beam {BEAMS[name]}, {same} of {len(ours.result)} texts the same", ours, other)
 
 
 if __name__ == "__main__":
-    work(*sys.argv[2:4], Path(sys.argv[4])) if sys.argv[1:2] == ["--work"] else main()
+    work(*sys.argv[2:4], *map(Path, sys.argv[4:])) if sys.argv[1:2] == ["--work"] else main()
