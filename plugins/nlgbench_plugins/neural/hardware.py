@@ -12,7 +12,8 @@ from torch.nn import functional
 
 from nlgbench import BenchError
 
-LARGE_WEIGHT = 2**17
+# A product is large if its weight has this many numbers, or if it takes this many multiplications.
+LARGE_WEIGHT, LARGE_PRODUCT = 2**17, 12_000_000
 
 
 def device_of(model: nn.Module) -> torch.device:
@@ -41,15 +42,16 @@ def product_dtype(weight: Tensor) -> torch.dtype:
     return torch.get_autocast_dtype(kind) if torch.is_autocast_enabled(kind) else weight.dtype
 
 
-def suits_onednn(weight: Tensor) -> bool:
-    """Whether this is generation with a large weight, for whose products oneDNN is twice as fast on some CPUs."""
-    large = weight.is_cpu and weight.dtype == torch.float32 and weight.numel() >= LARGE_WEIGHT
-    return large and torch.is_inference_mode_enabled() and torch.backends.mkldnn.is_available()
+def suits_onednn(weight: Tensor, rows: int = 1) -> bool:
+    """Whether this is generation with a large product, for which oneDNN is twice as fast on some CPUs."""
+    large = weight.numel() >= LARGE_WEIGHT or rows * weight.numel() >= LARGE_PRODUCT
+    suits = large and weight.is_cpu and weight.dtype == torch.float32
+    return suits and torch.is_inference_mode_enabled() and torch.backends.mkldnn.is_available()
 
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """`functional.linear`, on oneDNN where that suits."""
-    if not suits_onednn(weight):
+    if not suits_onednn(weight, inputs.shape[:-1].numel()):
         return functional.linear(inputs, weight, bias)
     if bias is not None and bias.dim() > 1:
         return linear(inputs, weight).add_(bias)
