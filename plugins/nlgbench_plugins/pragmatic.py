@@ -8,14 +8,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
-from nlgbench import Example, Input, Progress, System, hookimpl, setting
+from nlgbench import Input, Progress, System, hookimpl, setting
 from nlgbench_plugins.cnn2lstm import Convolutional
 from nlgbench_plugins.neural import Generator, Trained, TrainingContext, train_hook, with_default
 from nlgbench_plugins.slots import missing_slots, speaker
 from nlgbench_plugins.slots.forecast import Forecast
 from nlgbench_plugins.slots.listener import Listener, predict_slots
+from nlgbench_plugins.slots.proposals import Pool, choose, propose
+from nlgbench_plugins.slots.speaker import symbols
 from nlgbench_plugins.slots.training import train_listener, train_speaker
 
 _SPEAKERS: dict[str, type[Generator]] = {"lstm": speaker.Attending, "cnn": Convolutional}
@@ -53,39 +53,22 @@ def generate(inputs: Sequence[Input], model_dir: Path, config: Settings, device:
     sentences = json.loads((model_dir / "afterthoughts.json").read_text())
     forecast = Forecast.load(model_dir / "forecast.safetensors")
 
-    proposals = propose(speakers, inputs, progress)
-    predictions = predict_slots(listener, (text for own in proposals for text in own))
-    for input, own in zip(inputs, proposals, strict=True):
-        for text, fluency in list(own.items()):
-            own.setdefault(missing_slots.complete(text, input, predictions[text], sentences), fluency)
-    predictions |= predict_slots(listener, (text for own in proposals for text in own if text not in predictions))
+    # All that is known of an input is its symbols, which many inputs share once their names are masked.
+    distinct = {tuple(symbols(input)): input for input in inputs}
+    pools = propose(speakers, list(distinct.values()), progress)
+    predictions = predict_slots(listener, (text for pool in pools for text in pool.fluencies))
+    for pool in pools:
+        for text in pool.fluencies:
+            pool.origins.setdefault(missing_slots.complete(text, pool.input, predictions[text], sentences), text)
+    predictions |= predict_slots(listener, (text for pool in pools for text in pool.origins if text not in predictions))
 
-    def choose(input: Input, own: dict[str, float]) -> str:
-        precision = dict(zip(own, forecast.log_precisions(input, list(own)), strict=True))
-        return max(
-            own,
-            key=lambda text: (
-                own[text]
-                + config.listener_weight * predictions[text].log_likelihood(input)
-                + config.forecast_weight * precision[text]
-            ),
-        )
+    def merits(pool: Pool) -> dict[str, float]:
+        precisions = forecast.log_precisions(pool.input, list(pool.origins))
+        return {
+            text: config.listener_weight * predictions[text].log_likelihood(pool.input)
+            + config.forecast_weight * precision
+            for text, precision in zip(pool.origins, precisions, strict=True)
+        }
 
-    return list(map(choose, inputs, proposals))
-
-
-def propose(
-    speakers: Sequence[Trained[Generator]], inputs: Sequence[Input], progress: Progress
-) -> list[dict[str, float]]:
-    """For each input the texts of all the beams, each with the speakers' mean log-probability of one of its tokens."""
-    beams = zip(*(each.candidates(inputs, progress) for each in speakers), strict=True)
-    pools = [
-        Example(input, tuple(dict.fromkeys(text for beam in own for text, _ in beam)))
-        for input, own in zip(inputs, beams, strict=True)
-    ]
-    means = iter(np.mean([_per_token(each, pools) for each in speakers], axis=0).tolist())
-    return [{text: next(means) for text in pool.references} for pool in pools]
-
-
-def _per_token(trained: Trained[Generator], pools: Sequence[Example]) -> list[float]:
-    return trained.apply(lambda batch: trained.model.score(batch) / (batch.target.lengths - 1), pools)
+    chosen = dict(zip(distinct, choose(speakers, pools, list(map(merits, pools))), strict=True))
+    return [chosen[tuple(symbols(input))] for input in inputs]

@@ -1,5 +1,6 @@
 from dataclasses import replace
 from math import exp, log
+from random import Random
 
 import pytest
 import torch
@@ -8,7 +9,7 @@ from nlgbench import Example, Progress
 from nlgbench.discovery.registry import call, hooks_of
 from nlgbench_plugins import cnn2lstm, lstm2lstm, pragmatic, seq2seq_rerank
 from nlgbench_plugins.neural import Trained
-from nlgbench_plugins.slots import missing_slots
+from nlgbench_plugins.slots import missing_slots, proposals
 from nlgbench_plugins.slots.consensus import agreement, typical
 from nlgbench_plugins.slots.forecast import Forecast
 from nlgbench_plugins.slots.listener import Listener, SlotPrediction, predict_slots
@@ -155,10 +156,29 @@ def test_listening_makes_a_weak_speaker_more_faithful(learnt):
     )
 
 
+@pytest.mark.parametrize("changes", [{}, {"length_penalty": 0.0}, {"max_length": 14}])
+def test_a_text_is_chosen_as_if_both_speakers_had_scored_every_one(learnt, changes):
+    config, random = Settings(units=48, embedding=32, beam=5, **changes), Random(0)
+    speakers = [Trained.load(kind, learnt[0] / name, config, "cpu") for name, kind in pragmatic._SPEAKERS.items()]
+    pools = proposals.propose(speakers, INPUTS, Progress())
+    merits = [{text: random.gauss(0, 0.2) for text in pool.origins} for pool in pools]
+    for pool, own, chosen in zip(pools, merits, proposals.choose(speakers, pools, merits), strict=True):
+        totals = dict(own)
+        for number, speaker in enumerate(speakers):
+            for text, score in zip(
+                own, speaker.apply(speaker.model.score, [Example(pool.input, tuple(own))]), strict=True
+            ):
+                fluency = score / (len(speaker.lexicon.target_ids(text)) + 1)
+                assert pool.fluencies[text].get(number, fluency) == pytest.approx(fluency, abs=1e-5)
+                totals[text] += fluency / 2
+        assert chosen == max(totals, key=totals.get)
+
+
 def test_pragmatic_gives_an_input_the_same_text_in_any_company_even_with_unknown_values(learnt):
     _, generate = learnt
     inputs = [*INPUTS[:5], as_input("name[X-name], food[Martian], wifi[free]")]
-    assert generate(inputs[::-1])[::-1] == generate(inputs[:2]) + generate(inputs[2:])
+    assert generate(inputs[::-1] * 2)[::-1] == (generate(inputs[:2]) + generate(inputs[2:])) * 2
+    assert generate([]) == []
 
 
 @pytest.mark.parametrize("plugin", [lstm2lstm, cnn2lstm, seq2seq_rerank])

@@ -64,20 +64,19 @@ def beam_search(
         beams = scores.shape[1]
         logits, state = model.step(words, state)
         scores, parents, following = _extend(scores, logits, step, 2 * width)  # each (items, 2 * width)
-        texts = texts.take_along_dim(parents[:, :, None], 1)
+        texts = _pick(texts, parents)
         texts[:, :, step] = following
         scale = (step + 1) ** length_penalty
 
         ended = (following == END) | (step == max_length - 1)
         finished = (scores / scale).masked_fill(~ended, -torch.inf)[:, :width]
         best_scores[items], kept = torch.cat([best_scores[items], finished], 1).topk(width)
-        best_texts[items] = torch.cat([best_texts[items], texts[:, :width]], 1).take_along_dim(kept[:, :, None], 1)
+        best_texts[items] = _pick(torch.cat([best_texts.index_select(0, items), texts[:, :width]], 1), kept)
 
         scores, kept = scores.masked_fill(ended, -torch.inf).topk(min(width, scores.shape[1]))
         going = scores[:, 0] / scale > best_scores[items, -1]
         scores.masked_fill_(~going[:, None], -torch.inf)  # an input that is done finds no more while it stays
-        rows = parents.gather(1, kept) + torch.arange(0, beams * len(items), beams, device=items.device)[:, None]
-        texts = texts.take_along_dim(kept[:, :, None], 1)
+        texts, rows = _pick(texts, kept), _flat(parents.gather(1, kept), beams)
         staying = _staying(going, step, width * logits.shape[1])
         if staying is not None:
             if not len(staying):
@@ -153,6 +152,16 @@ def _draw(logits: Tensor, temperature: float, uniform: Tensor) -> Tensor:
 def _forbid(logits: Tensor, step: int) -> None:
     """A text holds only words, and at least one."""
     logits[:, : END if step else SPECIAL] = -torch.inf
+
+
+def _flat(places: Tensor, beams: int) -> Tensor:
+    """From places among each input's `beams` texts, (items, count), to rows among all the texts."""
+    return places + torch.arange(0, beams * len(places), beams, device=places.device)[:, None]
+
+
+def _pick(texts: Tensor, places: Tensor) -> Tensor:
+    """`take_along_dim` of each input's texts (items, beams, words), but copying whole rows, which is much faster."""
+    return texts.flatten(0, 1).index_select(0, _flat(places, texts.shape[1]).flatten()).unflatten(0, places.shape)
 
 
 def _select_beams(state: State, rows: Tensor, inputs: Tensor | None, per_input: Sequence[str]) -> State:

@@ -1,6 +1,6 @@
 """A model with its lexicon: examples and inputs go in, texts and scores come out."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
@@ -122,16 +122,21 @@ class Trained(Generic[M]):
         self: "Trained[Generator]", inputs: Sequence[Input], progress: Progress
     ) -> list[list[tuple[str, float]]]:
         """For each input up to `beam` texts with their scores, best first."""
+        return [[(self.lexicon.text(ids), score) for ids, score in found] for found in self.beams(inputs, progress)]
+
+    def beams(
+        self: "Trained[Generator]", inputs: Sequence[Input], progress: Progress
+    ) -> list[list[tuple[list[int], float]]]:
+        """`candidates`, with each text as the ids that the model wrote."""
         config = self.config
 
-        def search(source: Source, rows: np.ndarray) -> Iterator[list[tuple[str, float]]]:
-            for found in beam_search(self.model, source, config.beam, config.max_length, config.length_penalty):
-                yield [(self.lexicon.text(ids), score) for ids, score in found]
+        def search(source: Source, rows: np.ndarray) -> list[list[tuple[list[int], float]]]:
+            return beam_search(self.model, source, config.beam, config.max_length, config.length_penalty)
 
         return self._in_batches(search, inputs, max(1, config.generation_batch // config.beam), progress)
 
     def _in_batches(
-        self, work: Callable[[Source, np.ndarray], Iterator[T]], inputs: Sequence[Input], size: int, progress: Progress
+        self, work: Callable[[Source, np.ndarray], Iterable[T]], inputs: Sequence[Input], size: int, progress: Progress
     ) -> list[T]:
         sources = self.sources(inputs, progress)
         results: dict[int, T] = {}

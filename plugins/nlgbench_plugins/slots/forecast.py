@@ -3,8 +3,8 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import combinations_with_replacement
+from dataclasses import dataclass, field
+from itertools import combinations_with_replacement, repeat
 from pathlib import Path
 from typing import Self
 
@@ -31,10 +31,14 @@ def _commonest(counts: Counter, limit: int) -> dict:
     return {key: place for place, (key, _) in enumerate(counts.most_common(limit))}
 
 
+def _feature_places(input: Input, features: dict[str, int]) -> list[int]:
+    return sorted({features[feature] for feature in _features(input) if feature in features})
+
+
 def _indicators(inputs: Sequence[Input], features: dict[str, int]) -> Tensor:
     rows = torch.zeros(len(inputs), len(features))
     for row, input in zip(rows, inputs, strict=True):
-        row[[features[feature] for feature in _features(input) if feature in features]] = 1
+        row[_feature_places(input, features)] = 1
     return rows
 
 
@@ -45,6 +49,7 @@ class Forecast:
     features: dict[str, int]
     ngrams: dict[Occurrence, int]
     weights: Tensor  # (features, n-grams)
+    _seen: dict[str, list[np.ndarray]] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def learn(cls, examples: Sequence[Example]) -> Self:
@@ -78,10 +83,18 @@ class Forecast:
 
     def log_precisions(self, input: Input, texts: Sequence[str]) -> list[float]:
         """For each text, the mean logarithm of its expected n-gram precisions: its log BLEU, brevity aside."""
-        chances = self.weights[_indicators([input], self.features)[0] > 0].double().sum(0).clamp(0, 1).numpy()
+        found = [order for text in texts for order in self._ngram_places(text)]
+        sizes, places = np.array(list(map(len, found))), np.concatenate(found)
+        used, among = np.unique(places, return_inverse=True)
+        weights = self.weights.numpy()[np.ix_(_feature_places(input, self.features), used)]
+        chances = weights.sum(0, dtype=np.float64).clip(0, 1) * (used >= 0)
+        matches = np.bincount(np.repeat(np.arange(len(found)), sizes), chances[among], len(found))
+        return np.log((matches + 0.01) / (sizes + 0.01)).reshape(len(texts), -1).mean(1).tolist()
 
-        def precision(order: list[Occurrence]) -> float:
-            matches = chances[[self.ngrams[each] for each in order if each in self.ngrams]].sum()
-            return (matches + 0.01) / (len(order) + 0.01)
-
-        return [float(np.log([precision(order) for order in occurrences(text)]).mean()) for text in texts]
+    def _ngram_places(self, text: str) -> list[np.ndarray]:
+        """For each order, the columns of `weights` for the text's n-grams, or -1. Inputs share many of their texts."""
+        if text not in self._seen:
+            self._seen[text] = [
+                np.fromiter(map(self.ngrams.get, order, repeat(-1)), int) for order in occurrences(text)
+            ]
+        return self._seen[text]
