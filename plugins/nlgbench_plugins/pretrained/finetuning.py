@@ -1,6 +1,7 @@
 """A Hugging Face model in the form that the shared trainer takes."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from torch import Tensor
 from nlgbench import Example, Progress
 from nlgbench_plugins.neural import Batch, Model, ParallelCorpus, Tokens
 from nlgbench_plugins.neural.corpus import PackedTexts, Sources
+from nlgbench_plugins.neural.dropout import add_dropped
 from nlgbench_plugins.pretrained.language_model import LanguageModel
 from nlgbench_plugins.pretrained.prompts import INPUTS_CUT, Prompt
 
@@ -51,6 +53,9 @@ class TrainableModel(Model):
         torch.nn.Module.__init__(self)
         self.pretrained = pretrained
         self.weights = torch.nn.ParameterList(each for each in pretrained.model.parameters() if each.requires_grad)
+        for layer in pretrained.model.modules():
+            if type(layer) is torch.nn.Dropout and pretrained.model.device.type == "cpu":
+                layer.forward = partial(_dropout, layer)
 
     def train(self, mode: bool = True) -> Self:
         self.pretrained.model.train(mode)
@@ -72,3 +77,8 @@ class TrainableModel(Model):
         ids = tokens.ids[:, 1:-1]
         real = torch.arange(ids.shape[1], device=ids.device) < tokens.lengths[:, None] - _WRAPPING
         return ids.masked_fill(~real, self.pretrained.pad_id), real
+
+
+def _dropout(layer: torch.nn.Dropout, states: Tensor) -> Tensor:
+    """torch's own takes a fifth of a step on a CPU."""
+    return add_dropped(torch.zeros(()), states, layer.p) if layer.training and layer.p else states

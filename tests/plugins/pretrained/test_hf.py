@@ -108,6 +108,33 @@ def test_the_loss_is_that_of_each_answer_alone_and_unpadded(folders, kind):
     assert (loss.item(), count) == (pytest.approx(expected, rel=1e-5), 14)
 
 
+def test_fine_tuning_drops_the_models_own_share_of_units_and_only_in_training(folders):
+    trainable = TrainableModel(LanguageModel.load(str(folders / "gpt2"), "main", "cpu"))
+    layer, ones = trainable.train().pretrained.model.transformer.drop, torch.ones(100_000)
+    dropped = layer(ones)
+    assert [(dropped == 0).float().mean(), dropped.mean()] == pytest.approx([0.1, 1], abs=0.01)
+    trainable.eval()
+    assert layer(ones).equal(ones)
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+@pytest.mark.parametrize("half_precision_batch", [None, 2])
+def test_a_gpu_generates_in_float32_unless_the_batch_is_a_recorded_setting(
+    folders, hook, tmp_path, monkeypatch, device, half_precision_batch
+):
+    stored, batches = shutil.copytree(folders / "gpt2", tmp_path / "stored"), []
+    transformers.GPT2LMHeadModel.from_pretrained(stored, dtype=torch.bfloat16).save_pretrained(stored)
+    monkeypatch.setattr(transformers.GPT2LMHeadModel, "to", lambda model, device: model)
+    monkeypatch.setattr(
+        "nlgbench_plugins.pretrained.stepwise.write",
+        lambda model, prompts, sampler: batches.append((model.dtype, len(prompts))) or [[1]] * len(prompts),
+    )
+    hook(hf.train, config := settings(stored, half_precision_batch=half_precision_batch))
+    hook(hf.generate, config, inputs=INPUTS, device=device)
+    dtype = torch.bfloat16 if half_precision_batch and device == "cuda" else torch.float32
+    assert batches == [(dtype, size) for size in ([2, 2, 1] if half_precision_batch else [5])]
+
+
 @pytest.mark.parametrize("kind", ["bart", "gpt2"])
 def test_fine_tuning_learns_the_texts_with_a_word_that_the_tokenizer_lacked(folders, hook, tmp_path, kind):
     examples = [Example(INPUTS[0], ("b <num> c",) * 16), Example(INPUTS[2], ("d e",) * 16)]
