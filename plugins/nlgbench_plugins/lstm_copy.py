@@ -24,6 +24,7 @@ from nlgbench_plugins.neural import (
     with_default,
 )
 from nlgbench_plugins.neural.hardware import linear
+from nlgbench_plugins.neural.multihead import Blocks, attend
 from nlgbench_plugins.neural.thesis import EncoderSettings, ReviewGenerator, review_system
 
 #: Each word's first energy, with which about one step in ten copies.
@@ -70,13 +71,16 @@ class LstmCopy(ReviewGenerator):
         keys, resting = self.pointer(states).split([self.output.in_features, 1], 2)
         # The output layer already knows where a word that starts with this subword fits.
         keys = keys * self.output.in_features**-0.5 + nn.functional.embedding(ids, self.output.weight)
+        keys, resting = keys + self.gate.weight, resting + self.gate.bias  # the gate adds to every word's energy
         own = {"states": states, "mask": source.words.mask, "pointers": keys, "resting": resting}
         return super().encode(source) | own | copying.find_words(ids, self.word_starts)
 
     def decode(self, words: Tensor, state: State) -> tuple[Tensor, State]:
         features, state = super().decode(words, state)
-        energies = (self.query(features) @ state["states"].mT).masked_fill(~state["mask"][:, None], -torch.inf)
-        return features + self.merge(energies.softmax(2) @ state["states"]), state
+        blocks = Blocks.of(state["mask"])
+        parts = self.query(features).split(list(blocks.rows)), blocks.cut(state["states"]), blocks.cut(state["mask"])
+        found = [attend(queries, states, states, mask, scale=1) for queries, states, mask in zip(*parts, strict=True)]
+        return features + self.merge(torch.cat(found)), state
 
     def step(self, words: Tensor, state: State) -> tuple[Tensor, State]:
         subwords = self.resolve(words[:, None], state["ids"])
@@ -97,8 +101,7 @@ class LstmCopy(ReviewGenerator):
 
     def _energies(self, features: Tensor, state: State) -> Tensor:
         """Of copying each word: (batch, steps, places)."""
-        fit = (features @ state["pointers"].mT).to(self.output.weight.dtype)
-        return fit + state["resting"].mT + self.gate(features)
+        return (features @ state["pointers"].mT).to(self.output.weight.dtype) + state["resting"].mT
 
 
 @hookimpl

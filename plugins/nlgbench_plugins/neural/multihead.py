@@ -1,4 +1,4 @@
-"""Multi-head attention (Vaswani et al. 2017, §3.2), over inputs with little padding and over a key-value cache."""
+"""Fused multi-head attention (Vaswani et al. 2017), over inputs with little padding and over a key-value cache."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -32,13 +32,12 @@ class Blocks:
         """`mask` is true at real tokens: (batch, words)."""
         if not mask.is_cpu:
             return cls([len(mask)], [mask.shape[1]])
-        runs: list[list[int]] = [[]]
+        rows, words, real = [0], [0], 0
         for length in mask.sum(1).tolist():
-            run = [*runs[-1], length]
-            if len(run) * max(run) - sum(run) > BLOCK_PADDING:
-                runs.append([])
-            runs[-1].append(length)
-        return cls(list(map(len, runs)), list(map(max, runs)))
+            if (rows[-1] + 1) * max(words[-1], length) - (real + length) > BLOCK_PADDING:
+                rows, words, real = [*rows, 0], [*words, 0], 0
+            rows[-1], words[-1], real = rows[-1] + 1, max(words[-1], length), real + length
+        return cls(rows, words)
 
     def cut(self, padded: Tensor) -> list[Tensor]:
         """From (batch, words, …) to each block's (rows, words, …)."""
@@ -111,17 +110,32 @@ class MultiHeadAttention(nn.Module):
         return self.merge(_end_to_end([self._attend(*block) for block in zip(*parts, strict=True)]).view(states.shape))
 
     def _attend(self, queries: Tensor, memory: Tensor, visible: Tensor | None = None, causal: bool = False) -> Tensor:
-        """Queries are (rows, steps, width), and `visible` is (rows, words) or (1, steps, words)."""
-        given = queries.dtype
-        # On a CPU the fused kernel's backward pass is four times as fast in float32 as in bfloat16.
-        dtype = torch.promote_types(given, torch.float32) if queries.is_cpu else given
-        parts = queries.to(dtype), *memory.to(dtype).chunk(2, 2)
-        queries, keys, values = (part.unflatten(2, (self.heads, -1)).transpose(1, 2) for part in parts)
-        if visible is not None:
-            visible = visible.view(len(visible), 1, -1, keys.shape[2])
-        with torch.autocast("cpu", enabled=False):
-            found = functional.scaled_dot_product_attention(queries, keys, values, visible, is_causal=causal)
-        return found.transpose(1, 2).flatten(2).to(given)
+        keys, values = memory.chunk(2, 2)
+        return attend(queries, keys, values, visible, heads=self.heads, causal=causal)
+
+
+def attend(
+    queries: Tensor,
+    keys: Tensor,
+    values: Tensor,
+    visible: Tensor | None,
+    *,
+    heads: int = 1,
+    causal: bool = False,
+    scale: float | None = None,
+) -> Tensor:
+    """Torch's fused attention, for queries (rows, steps, width). `visible` is (rows, words) or (1, steps, words)."""
+    given, words = queries.dtype, keys.shape[1]
+    # On a CPU the kernel's backward pass is four times as fast in float32 as in bfloat16.
+    dtype = torch.promote_types(given, torch.float32) if queries.is_cpu else given
+    queries, keys, values = (
+        part.to(dtype).unflatten(2, (heads, -1)).transpose(1, 2) for part in (queries, keys, values)
+    )
+    if visible is not None:
+        visible = visible.view(len(visible), 1, -1, words)
+    with torch.autocast("cpu", enabled=False):
+        found = functional.scaled_dot_product_attention(queries, keys, values, visible, is_causal=causal, scale=scale)
+    return found.transpose(1, 2).flatten(2).to(given)
 
 
 def _extended(cache: Tensor, done: int, new: Tensor) -> Tensor:
