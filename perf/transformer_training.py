@@ -35,8 +35,7 @@ def compare(size: str, precisions: list[str] | None, repeats: int) -> None:
     corpus = thesis_size.corpus(config.batch_size * max(POOL, steps * (repeats + 1)), "cpu")
     for texts, vocabulary in (corpus.sources.words, sizes.source), (corpus.targets, sizes.target):
         texts.ids.copy_(texts.ids.where(texts.ids < vocabulary, SPECIAL + texts.ids % (vocabulary - SPECIAL)))
-    first, *timed = rounds(corpus, config.batch_size, steps, repeats + 1)
-    work = [first if steps > 1 else first[:, :2], *timed]  # a whole batch at the base size would take long to warm up
+    work = rounds(corpus, config.batch_size, steps, repeats + 1)
 
     torch.manual_seed(0)
     stepper = Stepper(transformer.Transformer(config, sizes), config)
@@ -44,7 +43,8 @@ def compare(size: str, precisions: list[str] | None, repeats: int) -> None:
     peers |= {f"eole ({precision})": Eole(config, sizes, precision) for precision in precisions or [fastest]}
     sides = {"nlgbench": lambda batch: stepper(batch, config.learning_rate)}
     sides |= {name: peer.train_step for name, peer in peers.items()}
-    ours, *theirs = race({name: training(step, corpus, work) for name, step in sides.items()}, repeats)
+    turns = dict.fromkeys(sides, repeats) | ({"JoeyNMT": 1} if size == "base" else {})  # it is by far the slowest there
+    ours, *theirs = race({name: training(step, corpus, work) for name, step in sides.items()}, turns)
 
     best, *slower = sorted(theirs, key=lambda timing: median(timing.seconds))
     batches = f"{steps} batch{'es' * (steps > 1)} of {config.batch_size}"
