@@ -25,9 +25,11 @@ _SPEAKERS: dict[str, type[Generator]] = {"lstm": speaker.Attending, "cnn": Convo
 class Settings(speaker.Settings):
     beam: int = with_default("beam", 10, "Texts that each speaker proposes.")
     listener_weight: float = setting(
-        0.19, "Of the log-probability that the listener recovers the input.", decoding=True
+        0.19, "Weight of the log-probability that the listener recovers the input.", decoding=True
     )
-    forecast_weight: float = setting(4.0, "Of the logarithm of a text's expected n-gram precision.", decoding=True)
+    forecast_weight: float = setting(
+        4.0, "Weight of the logarithm of a text's expected n-gram precision.", decoding=True
+    )
 
 
 @hookimpl

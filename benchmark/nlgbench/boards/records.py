@@ -12,7 +12,7 @@ from nlgbench.workspace.entries import Entry
 HUMAN_ENTRANT = Entrant(
     HUMAN,
     "control",
-    note="one reference of each item, scored against the others, so it has one fewer than the systems have.",
+    note="one reference of each item, scored against the others, so it has one reference fewer than the systems.",
     description="One of the texts that people wrote for each item.",
 )
 

@@ -29,4 +29,4 @@ def notes(board: Board, ranked: Sequence[Measured]) -> Iterator[str]:
     if gains := board.beat_chance(_GAIN):
         subject = who([name for name, real in gains.items() if real], "gains", "gain")
         unmeasured = " Systems that give no probabilities are not tested." * (len(gains) < len(ranked))
-        yield f"{subject} significantly from the input, by finding references likelier with their own.{unmeasured}"
+        yield f"{subject} significantly from the input: a reference is likelier with its own input.{unmeasured}"

@@ -64,7 +64,8 @@ class Vocabulary:
 
 @dataclass(frozen=True)
 class Lexicon:
-    """
+    """Turns inputs and texts into token ids, and ids back into texts.
+
     Attributes:
         tokenised: texts are final tokens already, and so need no `tokenise`.
         shared: both sides have one vocabulary, of every subword. Those that begin a word come first.

@@ -24,7 +24,7 @@ class Training:
     max_epochs: int = setting(5, "Epochs after which training stops in any case.", above=0)
     patience: int = setting(2, "Stop after this many epochs in a row without a new lowest development loss.", above=0)
     precision: Literal["auto", "bfloat16", "float32"] = setting(
-        "auto", "Of training's matrix products. auto is bfloat16 where the hardware has it."
+        "auto", "The type of training's matrix products. auto is bfloat16 where the hardware has it."
     )
     checkpoint_seconds: float = setting(
         120.0, "Time between checkpoints within an epoch.", affects_result=False, at_least=0
@@ -52,7 +52,9 @@ class Settings(Training):
     dropout: float = setting(0.2, "Share of units dropped in training.", at_least=0, below=1)
     encoder_epochs: int = setting(0, "Epochs in which the encoder is first fitted alone, if it can be.", at_least=0)
     cuda_graphs: bool = setting(False, "Train an attending LSTM from CUDA graphs. It has not yet run on a GPU.")
-    temperature: float = setting(0.3, "Of sampling; 0 always takes the likeliest word.", decoding=True, at_least=0)
+    temperature: float = setting(
+        0.3, "The sampling temperature. 0 always takes the likeliest word.", decoding=True, at_least=0
+    )
     beam: int = setting(1, "Above 1, beam search of this width takes the place of sampling.", decoding=True, above=0)
     length_penalty: float = setting(
         0.0, "A beam ranks texts by log-probability / length ** this.", decoding=True, at_least=0

@@ -22,7 +22,9 @@ class PromptSettings:
     prompt: str | None = setting(None, "What to ask, with {text} or a field's name in braces. Default: the task's.")
     shots: int = setting(0, "Training examples shown before each input.", at_least=0)
     max_input_characters: int | None = setting(None, "Where a long input, and each of its fields, is cut.", above=0)
-    temperature: float = setting(0.0, "Of sampling; 0 always takes the likeliest token.", decoding=True, at_least=0)
+    temperature: float = setting(
+        0.0, "The sampling temperature. 0 always takes the likeliest token.", decoding=True, at_least=0
+    )
     max_tokens: int = setting(135, "The most tokens in an answer.", decoding=True, above=0)
 
 
