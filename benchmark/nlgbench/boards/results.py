@@ -21,7 +21,7 @@ from nlgbench.formats.display import Display
 from nlgbench.workspace.dataset import Dataset, group_of
 from nlgbench.workspace.entries import Entry, History
 from nlgbench.workspace.folder import Workspace
-from nlgbench.workspace.histories import load_histories, load_sweeps, sweep_path
+from nlgbench.workspace.histories import load_histories, load_sweeps, shown_entries, sweep_path
 from nlgbench.workspace.locks import locked
 from nlgbench.workspace.staleness import changes_since
 
@@ -51,6 +51,13 @@ class WorkspaceResults:
         for each in results if selection in (None, self.whole) else ():
             leaderboard_hooks().extend_results(results=each)
         return results
+
+    def measure(self, dataset: Dataset) -> None:
+        """Store the counts of the rows so far. A metric that fails is left for the boards to try again, and report."""
+        builder, entries = self.builder(dataset), shown_entries(dataset)
+        for split in dataset.scored_splits:
+            if present := entries_on(split, entries, dataset):
+                builder.measure(split, present, builder.metrics(split))
 
     def write_pages(self, datasets: Sequence[Dataset]) -> list[Results]:
         """Give these datasets' results, and write the pages, which have the workspace's other datasets too."""

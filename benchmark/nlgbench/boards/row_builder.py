@@ -26,6 +26,9 @@ from nlgbench.statistics import Clusters, Measured, Scorer, sampling_variance
 from nlgbench.workspace.dataset import Dataset, group_of
 from nlgbench.workspace.entries import Entry
 
+#: The seeds' keys: for outputs, for those on exchanged inputs as far as a row has them, and for likelihoods.
+SeedKeys = tuple[list[str], list[str], list[str]]
+
 log = logging.getLogger("nlgbench")
 
 
@@ -67,13 +70,8 @@ class RowBuilder:
         """Each entry's counts on a split, measured where they are not stored."""
         self.dataset.check_files()
         counts, group = self.counts(split), group_of(split)
-        keys = {entry.name: self._seeds(entry, group) for entry in entries}
-        if with_human and entries and any(index is not None for index in counts.held_out):
-            keys[HUMAN] = [HUMAN], [], []
         metrics = self.metrics(split, names)
-        every = list(dict.fromkeys(key for real, swapped, _ in keys.values() for key in real + swapped))
-        active = [metric for metric in metrics if metric.name not in self.passive]
-        counts.measure(active, every, lambda done, total: self.progress(done, total, split))
+        keys = self.measure(split, entries, metrics, with_human)
         entrants = {entry.name: entrant_of(entry, self.dataset, group) for entry in entries} | {HUMAN: HUMAN_ENTRANT}
         notes = {entry.name: entry.notes for entry in entries}
         clusters, rows = self._clusters(split), {}
@@ -105,6 +103,19 @@ class RowBuilder:
         self._note_failures(counts)
         return rows
 
+    def measure(
+        self, split: str, entries: Sequence[Entry], metrics: Sequence[Metric], with_human: bool = True
+    ) -> dict[str, SeedKeys]:
+        """Count what is not stored, and give each row's keys."""
+        counts = self.counts(split)
+        keys = {entry.name: self._seeds(entry, group_of(split)) for entry in entries}
+        if with_human and entries and any(index is not None for index in counts.held_out):
+            keys[HUMAN] = [HUMAN], [], []
+        every = list(dict.fromkeys(key for real, swapped, _ in keys.values() for key in real + swapped))
+        active = [metric for metric in metrics if metric.name not in self.passive]
+        counts.measure(active, every, lambda done, total: self.progress(done, total, split))
+        return keys
+
     def metrics(self, split: str, names: Sequence[str] = ()) -> list[Metric]:
         """The named metrics, or the boards' own. One that is named and does not apply is an error."""
         counts, built = self.counts(split), []
@@ -135,8 +146,7 @@ class RowBuilder:
                         scores[name][metric.name] = metric.score(found[0][0])
         return Items(counts.examples, {name: counts.texts(key)[0] for name, (key, _) in keys.items()}, scores, task)
 
-    def _seeds(self, entry: Entry, group: str) -> tuple[list[str], list[str], list[str]]:
-        """The seeds' keys: for outputs, for those on exchanged inputs as far as it has them, and for likelihoods."""
+    def _seeds(self, entry: Entry, group: str) -> SeedKeys:
         runs = entry.runs_with(self.dataset, group)
         swapped, likelihoods = (entry.runs_with(self.dataset, f"{group}-{kind}") for kind in ("swap", "likelihood"))
         return (

@@ -16,6 +16,7 @@ from nlgbench.discovery.catalogue import Catalogue, Choice
 from nlgbench.discovery.config import load_config
 from nlgbench.files import write_whole
 from nlgbench.formats.display import Display
+from nlgbench.parallel.machine import cores
 from nlgbench.runs.job import Job, SystemJob, log_of
 from nlgbench.runs.local import Executor, Local, in_terminal
 from nlgbench.runs.plan import Plan, explain
@@ -85,6 +86,13 @@ class Bench:
         # Loaded now, so that a clash of names is reported before hours of training.
         self.results = WorkspaceResults(self.space, self.catalogue.files, self.display)
         self.tasks = self.results.tasks
+        self._unfinished: dict[str, Job] = {}
+
+    @property
+    def has_idle_cores(self) -> bool:
+        """Whether all that is left of `execute` is one job, on one thread of this machine."""
+        alone = [job.small for job in self._unfinished.values()] == [True]
+        return alone and isinstance(self.executor, Local) and cores() > (self.where.threads or 1)
 
     def datasets(self, name: str | None, choices: Sequence[Choice], named: Sequence[Choice]) -> list[Dataset]:
         """The datasets to work on, with demos made as needed. Every `named` system must serve one of them."""
@@ -158,7 +166,9 @@ class Bench:
                 yield state
         for name, rows in reused.items():
             self.display.say(f"{name}: reused {', '.join(rows)}")
+        self._unfinished = {job.key: job for job, _ in jobs}
         for ended, reason in self.executor(jobs, self.display) if jobs else ():
+            self._unfinished.pop(ended.key, None)
             state, run = owners[ended.key]
             state.ended.append(run)
             state.waiting -= 1

@@ -78,6 +78,8 @@ def run(
             _save(state, bench)
             if state.failure and not state.waiting:
                 failures.append(Absent(state.plan.entry.name, "failed", state.failure.reason, state.failure.log))
+            for each in datasets if bench.has_idle_cores else ():
+                bench.results.measure(each)
         for each in datasets:
             splits = ["dev"] if dev_only else each.test_sets
             failures += measure_costly(asked, each, splits, shown_entries(each), where, bench.catalogue.files)

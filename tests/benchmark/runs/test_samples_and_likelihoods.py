@@ -83,6 +83,14 @@ def test_outputs_that_the_swap_test_repeats_are_measured_once(lab):
     assert [(drop.system, drop.drop) for drop in board.swap] == [("deaf", 0)]
 
 
+def test_finished_rows_are_scored_while_the_last_run_leaves_a_core_idle(lab, monkeypatch):
+    monkeypatch.setattr("nlgbench.runs.bench.cores", lambda: 2)
+    lab.system("quick")
+    lab.system("slow", train="while not list(Path('runs').rglob('counts/*/*.npy')): time.sleep(0.05)")
+    outcome = nlgbench.run(["quick", "slow"], dev_only=True, timeout=60)
+    assert not outcome.failures and lab.score("quick", "dev") == lab.score("slow", "dev") == 100
+
+
 def test_a_likelihood_that_fails_leaves_the_row_on_the_board(lab):
     lab.system("mine", top=LIKELIHOOD.format("3.0"))
     assert "change its sign" in nlgbench.run("mine").failures[0].reason
