@@ -86,7 +86,7 @@ class Forecast:
         found = [order for text in texts for order in self._ngram_places(text)]
         sizes, places = np.array(list(map(len, found))), np.concatenate(found)
         used, among = np.unique(places, return_inverse=True)
-        weights = self.weights.numpy()[np.ix_(_feature_places(input, self.features), used)]
+        weights = self.weights.numpy()[np.ix_(_feature_places(input, self.features), used.tolist())]
         chances = weights.sum(0, dtype=np.float64).clip(0, 1) * (used >= 0)
         matches = np.bincount(np.repeat(np.arange(len(found)), sizes), chances[among], len(found))
         return np.log((matches + 0.01) / (sizes + 0.01)).reshape(len(texts), -1).mean(1).tolist()
