@@ -52,7 +52,9 @@ class _Layer:
         input_gate, forget_gate, _, output_gate = self.gates.chunk(4, 2)
         squashed, slopes = self.cells[1:].tanh(), torch.addcmul(self.gates, self.gates, self.gates, value=-1)
         input_slope, forget_slope, candidate_slope, output_slope = slopes.chunk(4, 2)
-        input_slope.mul_(self.candidates), forget_slope.mul_(self.cells[:-1]), output_slope.mul_(squashed)
+        input_slope.mul_(self.candidates)
+        forget_slope.mul_(self.cells[:-1])
+        output_slope.mul_(squashed)
         torch.addcmul(input_gate, input_gate, self.candidates.square_(), value=-1, out=candidate_slope)
         cell_slope = torch.addcmul(output_gate, output_gate, squashed.square_(), value=-1)
 
@@ -67,12 +69,16 @@ class _Layer:
             *(grad_sums[:, :, 3], self.grad_sums, forget_gate, grad_joined, self.grad_inputs, self.dropout_mask),
         )
 
-    def backward(self, step: int, above: tuple[Tensor, Tensor | None] | None) -> tuple[Tensor, Tensor | None]:
-        """Gives the gradient of the input after dropout, and that dropout's mask. `above` is the next layer's."""
+    def backward(
+        self, step: int, grad_above: Tensor | None = None, kept_above: Tensor | None = None
+    ) -> tuple[Tensor, ...]:
+        """Gives the gradient of the input after dropout, and that dropout's mask. It takes those of the layer above."""
         grad_hidden, cell_slope, slopes, grad_gates, output_slope, *rest = self.backward_views[step]
         grad_output_gate, grad_sums, forget_gate, grad_joined, grad_input, kept = rest
-        if above is not None:
-            grad_hidden.add_(above[0]) if above[1] is None else grad_hidden.addcmul_(*above)
+        if grad_above is not None and kept_above is not None:
+            grad_hidden.addcmul_(grad_above, kept_above)
+        elif grad_above is not None:
+            grad_hidden.add_(grad_above)
         self.grad_cell.addcmul_(grad_hidden, cell_slope)
         torch.mul(self.grad_cell_by_gate, slopes, out=grad_gates)
         torch.mul(grad_hidden, output_slope, out=grad_output_gate)
@@ -117,10 +123,10 @@ class Recurrence(torch.autograd.Function):
         top.grad_hidden[1:] += grad_states
         first.grad_inputs[:-1] = grad_contexts
         for step, grad_state in reversed(list(enumerate(top.grad_hidden[:-1]))):
-            above = None
-            for layer in reversed(layers):
-                above = layer.backward(step, above)
-            grad_queries.append(attention.backward(step, above[0]))
+            grad_input, kept = top.backward(step)
+            for layer in reversed(layers[:-1]):
+                grad_input, kept = layer.backward(step, grad_input, kept)
+            grad_queries.append(attention.backward(step, grad_input))
             grad_state.addmm_(grad_queries[-1], query)
         grad_query = _outer(torch.stack(grad_queries[::-1]), top.hidden[:-1])
         grad_layers = (gradient for layer in layers for gradient in layer.gradients())
