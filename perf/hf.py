@@ -41,7 +41,7 @@ def main() -> None:
     parser.add_argument("--prompts", type=int, default=46)
     parser.add_argument("--tokens", type=int, default=80)
     parser.add_argument("--peer-type", default="float32", help="CTranslate2's compute_type")
-    parser.add_argument("--peer-batch", type=int, default=23, help="its max_batch_size")
+    parser.add_argument("--peer-batch", type=int, default=8, help="its max_batch_size")
     parser.add_argument("--peer-workers", type=int, default=2, help="its inter_threads, which share out the threads")
     parser.add_argument("--repeats", type=int, default=1)
     given = parser.parse_args()
