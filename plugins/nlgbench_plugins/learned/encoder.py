@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from nlgbench_plugins.learned.settings import EncoderSettings
 from nlgbench_plugins.neural.hardware import keep_freed_memory, memory_set_by
 from nlgbench_plugins.pretrained.batches import by_tokens, padded
+from nlgbench_plugins.pretrained.onednn import multiply_with_onednn
 
 Encoded = Mapping[str, Sequence[Sequence[int]]]  # as a tokenizer gives it: for each of the model's arguments, its rows
 
@@ -26,8 +27,8 @@ class Encoder:
                 module.register_forward_pre_hook(_keep_reachable_distances, with_kwargs=True)
         if self.device.type == "cpu":
             keep_freed_memory()
-            if torch.backends.mkldnn.is_available() and not self._bfloat16:
-                _multiply_with_onednn(model)
+            if not self._bfloat16:
+                multiply_with_onednn(model)
 
     def run(self, encoded: Encoded, output: Callable[[Any], Tensor]) -> Iterator[tuple[list[int], Tensor]]:
         """The rows of each batch, and the wanted part of the model's output for them."""
@@ -51,22 +52,3 @@ def _keep_reachable_distances(attention: Any, arguments: tuple[Tensor, ...], nam
     middle = len(embeddings) // 2
     attention.pos_ebd_size = span = min(middle, arguments[0].shape[1])
     named["rel_embeddings"] = embeddings[middle - span : middle + span]
-
-
-class _OneDnnLinear(nn.Module):
-    """torch gives float32 products to MKL, which runs at half of oneDNN's speed on AMD's processors."""
-
-    def __init__(self, linear: nn.Linear) -> None:
-        super().__init__()
-        self.weight = linear.weight.detach().to_mkldnn()
-        self.bias = None if linear.bias is None else linear.bias.detach().to_mkldnn()
-
-    def forward(self, input: Tensor) -> Tensor:
-        return nn.functional.linear(input.to_mkldnn(), self.weight, self.bias).to_dense()
-
-
-def _multiply_with_onednn(model: nn.Module) -> None:
-    for module in list(model.modules()):
-        for name, child in module.named_children():
-            if type(child) is nn.Linear:
-                setattr(module, name, _OneDnnLinear(child))
