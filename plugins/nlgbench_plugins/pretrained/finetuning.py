@@ -55,7 +55,7 @@ class TrainableModel(Model):
         self.weights = torch.nn.ParameterList(each for each in pretrained.model.parameters() if each.requires_grad)
         for layer in pretrained.model.modules():
             if type(layer) is torch.nn.Dropout and pretrained.model.device.type == "cpu":
-                layer.forward = partial(_dropout, layer)
+                layer.forward = partial(_dropout, layer)  # type: ignore[method-assign]
 
     def train(self, mode: bool = True) -> Self:
         self.pretrained.model.train(mode)

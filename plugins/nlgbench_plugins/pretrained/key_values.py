@@ -31,6 +31,8 @@ class GrowingLayer(DynamicLayer):
     transformers' own layer copies both at every step.
     """
 
+    keys: Tensor
+    values: Tensor
     buffers: tuple[Tensor, ...] = ()
 
     def update(self, keys: Tensor, values: Tensor, *_: Any, **__: Any) -> tuple[Tensor, Tensor]:

@@ -1,6 +1,7 @@
 """Give a pretrained model's float32 products to oneDNN. torch's default, MKL, runs at half its speed on AMD's CPUs."""
 
 from functools import partial
+from typing import Any
 
 import torch
 import transformers
@@ -13,7 +14,7 @@ _FEW_ROWS = 96
 _IMAGES = 16
 
 
-def multiply_with_onednn(model: nn.Module) -> None:
+def multiply_with_onednn(model: Any) -> None:
     """Speed up the linear layers of a model that will not be trained. They keep their types and weights."""
     if not torch.backends.mkldnn.is_available():
         return

@@ -73,7 +73,7 @@ class _Batch(ABC):
     mask: Tensor  # (rows, tokens)
 
     def __init__(self, model: Any) -> None:
-        self.model, self.cache_name = model, cache_name(model)
+        self.model, self.cache_name = model, str(cache_name(model))
         self.cache = Cache(layer_class_to_replicate=GrowingLayer)
         self.tokens_at_once = _CPU_TOKENS if model.device.type == "cpu" else _GPU_TOKENS
 
@@ -106,7 +106,7 @@ class _CausalBatch(_Batch):
             self._store(self._read([starts[row][shared:] for row in rows], prefix), {r: len(starts[r]) for r in rows})
 
     def step(self, ids: Tensor) -> Tensor:
-        options: dict[Any, Any] = {self.cache_name: self.cache}
+        options: dict[str, Any] = {self.cache_name: self.cache}
         lengths = self.mask.sum(1)
         if self.takes_positions:
             options["position_ids"] = lengths[:, None]
@@ -148,7 +148,7 @@ class _EncodedBatch(_Batch):
         start = config.bos_token_id if config.decoder_start_token_id is None else config.decoder_start_token_id
         self.first_ids = torch.full((len(prompts),), start, device=model.device)
         ids, self.mask = padded(prompts, config.pad_token_id, model.device)
-        parts = {}
+        parts: dict[int, Tensor] = {}
         for rows in by_tokens(list(map(len, prompts)), self.tokens_at_once):
             width = len(prompts[rows[0]])
             encoded = model.get_encoder()(input_ids=ids[rows, :width], attention_mask=self.mask[rows, :width])
