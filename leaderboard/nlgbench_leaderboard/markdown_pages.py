@@ -1,4 +1,4 @@
-"""The Markdown pages. Each gives the answer first."""
+"""The Markdown pages. Each begins with who leads, and whether the lead is significant."""
 
 from __future__ import annotations
 
@@ -25,11 +25,11 @@ _MOST_LEADING_ROWS = 10
 
 
 def workspace_page(results: Sequence[Results], web_page: str) -> str:
-    """One page for all the datasets: first their answers, then everything about each."""
+    """One page for all the datasets: first their summaries, then everything about each."""
     parts = ["# Leaderboard"]
     for dataset in results:
         if dataset.boards:
-            parts += [f"**{escape(wording.title(dataset.boards[0]))}**", *_answer(dataset)]
+            parts += [f"**{escape(wording.title(dataset.boards[0]))}**", *_summary(dataset)]
     parts.append(
         f"Plots and every example are in [{web_page}]({web_page})." if results else "There are no results yet."
     )
@@ -46,7 +46,7 @@ def workspace_page(results: Sequence[Results], web_page: str) -> str:
 
 
 def index_page(datasets: Mapping[str, Results]) -> str:
-    """Each dataset's answer, with a link to the folder that is its key."""
+    """A published folder's front page. `datasets` has each dataset's results under the name of its folder."""
     parts = ["# Leaderboard", "To sort the boards and compare any two systems, open [index.html](index.html)."]
     public = [results.dataset for results in datasets.values() if instructions.anyone_can_join(results)]
     who = f"Anyone can join {wording.listing(public, most=len(public))}" if public else "No board has public data"
@@ -58,7 +58,7 @@ def index_page(datasets: Mapping[str, Results]) -> str:
             f"[All metrics, test sets and plots]({page})",
             f"[Add a row]({page}#add-a-row)",
         ]
-        parts += [f"## [{escape(sections.title(results))}]({page})", *_answer(results)]
+        parts += [f"## [{escape(sections.title(results))}]({page})", *_summary(results)]
         parts += [escape(results.credit), " · ".join(links)]
     parts.append("## Which boards you can join")
     for folder, results in sorted(datasets.items(), key=lambda each: each[1].dataset not in public):
@@ -74,7 +74,7 @@ def dataset_page(report: Report, plots: Mapping[str, Plot], downloads: Sequence[
     links = ["[All datasets](../README.md)", "[Web page](../index.html)", "[Add a row](#add-a-row)"]
     parts = [
         write([Heading(sections.title(results), 1)]),
-        *_answer(results),
+        *_summary(results),
         " · ".join([*links, *(f"[{name}]({name})" for name in downloads)]),
         *_glossary(results, level=2),
         _board(results, first, level=2),
@@ -88,7 +88,7 @@ def dataset_page(report: Report, plots: Mapping[str, Plot], downloads: Sequence[
     return _page([*parts, *_background(results, level=2)])
 
 
-def _answer(results: Results) -> list[str]:
+def _summary(results: Results) -> list[str]:
     """One screen: the task, who leads, and a compact table."""
     verdict = Paragraph(wording.verdict(results.boards[0]), strong=True)
     return [escape(sections.task(results)), write([verdict, *sections.summary(results, _MOST_LEADING_ROWS)])]

@@ -15,7 +15,7 @@ from nlgbench.cli.flags import DEFAULT_WORKSPACE, PluginFlag, WorkspaceFlag, com
 if TYPE_CHECKING:
     from nlgbench import Results
 
-Resamples = Annotated[int, typer.Option(help="Resamples of the bootstrap.")]
+Resamples = Annotated[int, typer.Option(help="How many bootstrap resamples to draw.")]
 
 
 @hookimpl
@@ -32,12 +32,16 @@ def write_pages(results: Sequence[Results], folder: Path) -> None:
 
 
 def publish(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Its other rows, and other files, stay as they are.")],
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="The leaderboard's folder. Its other rows and files stay.")
+    ],
     dataset: Annotated[str | None, typer.Option(help="Publish this dataset's rows only.")] = None,
     systems: Annotated[list[str] | None, typer.Option(help="Publish these rows only, such as a,b.")] = None,
     outputs: Annotated[bool, typer.Option("--outputs", help="Add the systems' outputs, for bench verify.")] = False,
     examples: Annotated[int, typer.Option(help="Show this many test items of each dataset, with their text.")] = 0,
-    remove: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Take this row away, and add none.")] = None,
+    remove: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Remove this row from the folder, and add none.")
+    ] = None,
     workflow: Annotated[
         bool, typer.Option("--workflow", help="Write a GitHub Actions workflow that verifies pull requests.")
     ] = False,

@@ -27,7 +27,7 @@ def test_set(results: Results, board: Board) -> str:
 
 
 def summary(results: Results, most_rows: int) -> list[Block]:
-    """One screen of answer: a compact table of the first board's best rows, and the notes that qualify it."""
+    """A summary that fits a screen: a compact table of the first board's best rows, and the notes that qualify it."""
     board = results.boards[0]
     details = board_details(board)
     notes: list[Block] = [block for block in details if isinstance(block, Notes)]
@@ -56,7 +56,7 @@ def readable(items: Items, text: str) -> str:
 
 def texts_note(items: Items) -> str:
     lost = f"Preprocessing removed the capitals of names, and put {NUMBER} for numbers. "
-    return lost * items.task.tokenised + "Outputs are those of the first seed."
+    return (lost if items.task.tokenised else "") + "Outputs are those of the first seed."
 
 
 def card(results: Results) -> list[Block]:

@@ -1,1 +1,1 @@
-"""The built-in tasks: review generation and the E2E challenge."""
+"""The built-in tasks: review generation, the E2E challenge, WebNLG, and any table of inputs and references."""

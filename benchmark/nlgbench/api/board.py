@@ -8,11 +8,11 @@ from typing import Any, Literal
 
 from nlgbench.api.data import Table
 
-#: The significance level of every mark and rank. Intervals cover the rest.
+#: The significance level of every mark and rank. Confidence intervals have the level 1 - LEVEL.
 LEVEL = 0.05
 #: With fewer clusters than this, a board gives no marks.
 FEWEST_CLUSTERS = 10
-#: How often a difference must be found, to count as one that a board would detect.
+#: The statistical power at which a board's smallest detectable difference is stated.
 POWER = 0.8
 
 
@@ -49,7 +49,7 @@ class MetricColumn:
 
 @dataclass(frozen=True)
 class Entrant:
-    """Whose row it is. `parameters` and `train_seconds` are means over the seeds."""
+    """The system behind a row. `parameters` and `train_seconds` are means over the seeds."""
 
     name: str
     role: Literal["system", "control"] = "system"
@@ -62,7 +62,7 @@ class Entrant:
     note: str = ""
     #: Outputs for each item and seed.
     samples: int = 1
-    #: The system's own line about itself.
+    #: The one-line description that its plugin gives.
     description: str = ""
 
 
@@ -73,12 +73,13 @@ class Cell:
     score: float | None
     low: float | None = None
     high: float | None = None
+    #: The best and the worst place that the significance tests leave open.
     rank: tuple[int, int] | None = None
     beats_baseline: bool = False
     beats_all: bool = False
-    #: Two-sided, against the metric's `chance`, where it has one.
+    #: The two-sided p-value against the metric's `chance`, where it has one.
     p_chance: float | None = None
-    #: The same, corrected over the ranked systems.
+    #: The same, Holm-corrected over the ranked systems.
     p_chance_holm: float | None = None
     #: Each seed's own score, in the order of `Entrant.seeds`.
     seed_scores: tuple[float, ...] = ()
@@ -131,7 +132,7 @@ class Drop:
 
 @dataclass(frozen=True)
 class Resolution:
-    """What a board could have seen on its primary metric, between two of its ranked systems.
+    """How small a difference between two ranked systems a board can detect on its primary metric.
 
     `detectable` is the smallest real difference that would be called significant four times in five. The rest are
     shares of a difference's variance. With one seed, or one sample an item, that share is unknown: None.
@@ -169,7 +170,7 @@ class Board:
     primary: str
     baseline: str | None
     entrants: list[Entrant]
-    #: System, then metric.
+    #: The cells, by system and then by metric.
     systems: dict[str, dict[str, Cell]]
     pairs: list[Pair] = field(repr=False)
     notes: list[str] = field(default_factory=list)
@@ -205,7 +206,7 @@ class Board:
         return self.clusters >= FEWEST_CLUSTERS and (test.p if test.p_holm is None else test.p_holm) < LEVEL
 
     def best(self, metric: str) -> list[str]:
-        """The ranked systems with the best score, where some other has a worse one. Ranks say how sure that is."""
+        """The ranked systems with the best score, significant or not. It is empty where all of them tie."""
         sign = self.column(metric).sign
         cells = {name: row[metric] for name, row in self.systems.items()}
         scores = {name: sign * cell.score for name, cell in cells.items() if cell.rank and cell.score is not None}

@@ -31,8 +31,8 @@ class SegmentScore:
 
     Attributes:
         value: NaN leaves the segment out of the mean.
-        tallies: what to count it among under the row, such as "answers that give no score".
-        answer: the words in which a judge gave the score.
+        tallies: the counts in the row's note that it adds 1 to, such as "answers that give no score".
+        answer: a judge's whole reply.
     """
 
     value: float
@@ -74,7 +74,7 @@ class CostlyMetric(MeanMetric):
 
     @property
     def signature(self) -> str:
-        """Every setting that affects the result. A path, an address or a long text stands as a hash of it."""
+        """Every setting that affects the result. A path, a URL or a long text is replaced by its hash."""
         return "|".join(f"{name}:{_in_signature(value)}" for name, value in self.deciding_settings().items())
 
     def deciding_settings(self) -> dict[str, Any]:
@@ -120,7 +120,7 @@ class CostlyMetric(MeanMetric):
             )
 
     def counts(self, outputs: Sequence[str]) -> Array:
-        """On the CPU, with nothing stored."""
+        """Score the outputs on the CPU, without reading or storing any earlier score."""
         distinct, [keys] = self.segments([outputs])
         scores = {key: score for batch in self.batches(distinct, "cpu", Progress()) for key, score in batch.items()}
         return mean_counts([scores[key] for key in keys])

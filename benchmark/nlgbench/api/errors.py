@@ -1,6 +1,6 @@
-"""Errors that are the user's to mend, which the command line prints without a traceback."""
+"""Errors that are the user's to fix, which the command line prints without a traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -28,3 +28,10 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> BenchError:
     hint = f' Did you mean "{nearest[0]}"?' if nearest else ""
     choices = f"Choose from: {', '.join(names)}." if names else "There are none to choose from."
     return BenchError(f'there is no {kind} "{name}".{hint}\n{choices}')
+
+
+def require_known(kind: str, names: Iterable[str], known: Collection[str]) -> None:
+    """Raise `unknown` for the first of `names` that is not among the `known`."""
+    for name in names:
+        if name not in known:
+            raise unknown(kind, name, known)

@@ -19,7 +19,7 @@ def check_references(examples: Sequence[Example], place: str) -> None:
         if (count := len(example.references)) > MOST_REFERENCES:
             raise BenchError(
                 f"{place}: item {number} has {count:,} references; the limit is {MOST_REFERENCES:,}. "
-                "Check what tells the items apart, or keep a sample."
+                "Check that the right column identifies the items, or keep only some references."
             )
         for text in example.references:
             if len(text) > LONGEST_TEXT:

@@ -61,7 +61,7 @@ class Metric:
     #: A descriptive metric gets no marks and no rank.
     direction: ClassVar[Direction] = "higher"
     decimals: ClassVar[int] = 2
-    #: The tasks whose boards it joins unasked; None for all. A task can also list it in `Task.metrics`.
+    #: The tasks whose boards show it by default; None for all. A task can also list it in `Task.metrics`.
     tasks: ClassVar[Sequence[str] | None] = None
     #: The score of a system that ignores its input, where that is known. Each system is tested against it.
     chance: ClassVar[float | None] = None
@@ -75,7 +75,7 @@ class Metric:
 
     @property
     def signature(self) -> str:
-        """What decides the number, as `key:value|key:value`: the variant, tokeniser and case."""
+        """Everything that affects the score, as `key:value|key:value`: the variant, tokeniser and case."""
         return ""
 
     @property

@@ -5,7 +5,7 @@ from dataclasses import MISSING, Field, fields
 from pathlib import Path
 from typing import Any, get_args, get_origin, get_type_hints
 
-from nlgbench.api.errors import BenchError, unknown
+from nlgbench.api.errors import BenchError, require_known
 from nlgbench.api.secrets import HIDDEN, is_secret_name
 from nlgbench.api.settings import check_range, shown
 
@@ -28,10 +28,9 @@ def file_flags(kind: type) -> set[str]:
 def build_options(kind: type, given: dict[str, Any]) -> Any:
     """An instance of a task's options dataclass. A path may be given as a string."""
     known, hints = {each.name: each for each in fields(kind)}, get_type_hints(kind)
-    for name in given.keys() - known.keys():
-        raise unknown("option", name, known)
+    require_known("option", given, known)
     for name, each in known.items():
-        if name not in given and each.default is each.default_factory is MISSING:
+        if name not in given and each.default is MISSING and each.default_factory is MISSING:
             raise BenchError(f"{flag_of(each)} is missing. {each.metadata.get('help', '')}".strip())
         check_range(flag_of(each), given.get(name), **each.metadata.get("bounds", {}))
     return kind(**{name: _converted(value, hints[name]) for name, value in given.items()})

@@ -1,4 +1,4 @@
-"""All that a leaderboard shows about one dataset."""
+"""Everything that a leaderboard shows about one dataset."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class RunRecord:
-    """What one run kept about itself. Settings may hold a local path or an address: take care when publishing them."""
+    """One seed's settings, costs and curves. Settings may hold a local path or a URL: publish them with care."""
 
     name: str
     plugin: str
@@ -51,9 +51,9 @@ class Items:
 
     examples: Sequence[Example]
     outputs: Mapping[str, Sequence[str | None]]
-    #: System, then metric: each item's own score, NaN where undefined. Corpus metrics have none.
+    #: By system and then by metric: each item's own score, NaN where undefined. Corpus metrics have none.
     scores: Mapping[str, Mapping[str, Array]]
-    #: Says how to show them. It is a plain `Task` where the dataset's own is not installed.
+    #: The task, which says how to display them. It is a plain `Task` where the dataset's own is not installed.
     task: Task = field(default_factory=Task)
 
     def records(self) -> list[dict[str, Any]]:
@@ -78,7 +78,7 @@ class Items:
 
 @dataclass(frozen=True)
 class Results:
-    """A dataset's boards (`test`, the other test sets, then `dev`) and what stands behind them."""
+    """A dataset's boards (`test`, the other test sets, then `dev`) and the data and runs behind them."""
 
     dataset: str
     task: str
@@ -98,6 +98,6 @@ class Results:
     folder: Path
     #: Changes whenever the boards' outputs, or the code that scored them, do.
     revision: str = ""
-    #: The task's own words on itself, and on each test set.
+    #: The task's description of itself, and of each test set.
     description: str = ""
     test_sets: Mapping[str, str] = field(default_factory=dict)

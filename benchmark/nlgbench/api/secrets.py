@@ -6,7 +6,7 @@ from typing import Any
 
 HIDDEN = "HIDDEN"
 
-#: These may name something else, such as a field to sort by. They are hidden, but a change in them still counts.
+#: These may name something else, such as a field to sort by. They are hidden, but changing one redoes the run.
 AMBIGUOUS_NAMES = ("key", "token", "pass", "auth")
 # Not every `…_key` or `…_token`, since readers need to see `sort_key` and `eos_token`.
 _NAME = re.compile(

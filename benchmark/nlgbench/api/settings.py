@@ -10,7 +10,7 @@ from pathlib import Path, PurePath
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
-from nlgbench.api.errors import BenchError, unknown
+from nlgbench.api.errors import BenchError, require_known, unknown
 from nlgbench.api.secrets import AMBIGUOUS_NAMES, hidden, is_secret_name
 
 KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text", Path: "a path", NoneType: "none"}
@@ -32,13 +32,16 @@ def setting(
 ) -> Any:
     """A field of a system's settings or a task's options.
 
-    Its type is int, float, bool, str, Path, a Literal, a tuple of one type, or a union of those. `bounds` are those
-    of `check_range`. Changing a `decoding` setting generates again but never retrains. Changing one that does not
-    `affects_result`, such as a number of concurrent requests, redoes nothing. A `secret` redoes nothing either, and is
-    never printed or stored. A task's option becomes `--field-name` on the command line, or `flag`.
+    Its type is int, float, bool, str, Path, a Literal, a tuple of one type, or a union of those.
+
+    Args:
+        decoding: a change generates the outputs again, and keeps the trained model.
+        affects_result: False where a change should redo nothing, as for a number of concurrent requests.
+        secret: the value is never printed or stored, and a change redoes nothing.
+        flag: for a task's option, its flag on the command line, in place of `--field-name`.
+        bounds: `above`, `at_least`, `below` and `at_most`, as `check_range` takes them.
     """
-    for name in bounds.keys() - BOUNDS.keys():
-        raise unknown("argument of `setting` called", name, BOUNDS)
+    require_known("argument of `setting` called", bounds, BOUNDS)
     metadata = {"help": help, "decoding": decoding, "affects_result": affects_result, "bounds": bounds}
     return field(default=default, metadata={**metadata, "secret": secret, "flag": flag})
 
@@ -61,6 +64,7 @@ class Setting:
     name: str
     kinds: Sequence[str]
     choices: Sequence[Any]
+    #: Whether it takes a list.
     many: bool
     required: bool
     default: Any
@@ -88,6 +92,7 @@ class Setting:
         raise BenchError(f'{self.name} cannot be "{value}". It takes {"a list, each " if self.many else ""}{accepted}.')
 
     def _one(self, value: Any, single: bool = True) -> Any:
+        """One value, or ValueError. Unless `single`, only "none" is taken, which stands for the whole list."""
         text = str(value).strip().lower()
         if text in ("none", "null") and KINDS[NoneType] in self.kinds:
             return None
@@ -131,9 +136,9 @@ def describe_settings(kind: type | None) -> list[Setting]:
             **{key: each.metadata[key] for key in each.metadata.keys() & Setting.__annotations__},
         )
         if setting.secret or (str in types and is_secret_name(each.name)) or hidden(setting.default) != setting.default:
-            # A default may be a key too, taken from the environment. It stays in the plugin.
-            counts = setting.affects_result and not setting.secret and each.name.lower() in AMBIGUOUS_NAMES
-            setting = replace(setting, secret=True, affects_result=counts, default=None)
+            # The default may be an API key from the environment, so it never leaves the plugin's process.
+            affects_result = setting.affects_result and not setting.secret and each.name.lower() in AMBIGUOUS_NAMES
+            setting = replace(setting, secret=True, affects_result=affects_result, default=None)
         settings.append(setting)
     return settings
 
@@ -179,7 +184,7 @@ def plain(value: Any) -> Any:
 
 
 def shown(value: Any) -> str:
-    """A value for a note or a command that may be published: a local path by its last part, and no address."""
+    """A value for a note or a command that may be published: a local path becomes its name, and a URL `URL`."""
     if isinstance(value, list | tuple):
         return ",".join(map(shown, value))
     if isinstance(value, PurePath) or (isinstance(value, str) and _is_local_path(value)):
@@ -191,8 +196,8 @@ def shown(value: Any) -> str:
 
 def _is_local_path(text: str) -> bool:
     """A prompt may begin with a slash too, as `/no_think Write a review` does."""
-    has_path_s_form = re.match(r"(~\w*|\.\.?)?/", text) and "\n" not in text
-    return bool(has_path_s_form) and ("/" in text.split()[0][1:] or " " not in text)
+    starts_like_a_path = re.match(r"(~\w*|\.\.?)?/", text) and "\n" not in text
+    return bool(starts_like_a_path) and ("/" in text.split()[0][1:] or " " not in text)
 
 
 def _members(hint: Any) -> Iterator[Any]:

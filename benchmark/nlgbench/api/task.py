@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from nlgbench.api.data import Example, Input, Table
-from nlgbench.api.errors import unknown
+from nlgbench.api.errors import require_known
 from nlgbench.api.hashing import item_seed
 from nlgbench.api.options import file_flags
 from nlgbench.api.progress import Progress
@@ -69,8 +69,11 @@ class Task:
 
     name: str
     description: str = ""
+    #: The names of the metrics on its boards.
     metrics: Sequence[str]
+    #: The metric that ranks the systems.
     primary: str
+    #: The row that the mark * compares each system with.
     baseline: str | None = None
     #: What a cluster is, in the plural, for the sentence that states a board's size.
     clusters: str = "inputs"
@@ -78,7 +81,7 @@ class Task:
     tokenised: bool = False
     #: Whether metrics keep or lower the case. With None, each does as its official tool does.
     case: Case | None = None
-    #: The tokens of every metric that counts words, such as "intl" or "zh". With None, each has its official tool's.
+    #: The tokeniser of every metric that counts words, such as "intl" or "zh". With None, each uses its official one.
     tokeniser: str | None = None
     #: What a pretrained model is asked, with `{text}` or a field's name in braces.
     #: Where this is empty, it gets the description and then the input's text.
@@ -106,9 +109,8 @@ class Task:
         raise NotImplementedError(f"the task {self.name} has no prepare method")
 
     def configured(self, choices: Mapping[str, Any]) -> Self:
-        """This task as one dataset has it, given its `Prepared.choices`."""
-        for name in choices.keys() - CHOICES:
-            raise unknown("choice of a dataset called", name, CHOICES)
+        """A copy of this task with the attributes that a dataset set in its `Prepared.choices`."""
+        require_known("choice of a dataset called", choices, CHOICES)
         task = copy(self)
         vars(task).update(choices)
         return task
@@ -138,7 +140,7 @@ class Task:
         return input.text
 
     def cluster(self, input: Input) -> str:
-        """Items of one cluster move together, so they are resampled together."""
+        """The item's cluster. The scores of one cluster's items are correlated, so they are resampled together."""
         return input.id
 
     def mask(self, example: Example) -> Example:
@@ -150,7 +152,7 @@ class Task:
         return output
 
     def swap(self, inputs: Sequence[Input], seed: int) -> list[Input]:
-        """Give every item the content of another cluster, keeping its id."""
+        """The inputs of the swap test: each keeps its id, and takes the content of an item of another cluster."""
         return [self.exchange(own, other) for own, other in zip(inputs, self._partners(inputs, seed), strict=True)]
 
     def exchange(self, own: Input, other: Input) -> Input:

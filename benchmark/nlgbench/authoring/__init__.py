@@ -1,1 +1,1 @@
-"""For the author of a system: a package to start from, and a check of what became of it."""
+"""For the author of a system: a package to start from, and a check of the finished plugin."""

@@ -26,7 +26,7 @@ from nlgbench.workspace.entries import History
 from nlgbench.workspace.folder import Workspace
 
 MOST_INPUTS = 20
-#: Rounding differs between batch shapes, and can tip a near tie. It explains this share of changed texts, and no more.
+#: Up to this share of the texts may differ, because floating-point sums depend on the batch and can tip a near tie.
 ROUNDING = 0.1
 
 
@@ -39,7 +39,7 @@ def check(
     timeout: float | None = None,
     quiet: bool = False,
 ) -> list[Finding]:
-    """What holds and what does not, for each task that the system serves. It touches no workspace."""
+    """Each check's result, for each task that the system serves. It touches no workspace."""
     with TemporaryDirectory(prefix="bench-check-") as folder:
         bench = Bench([system], Where(workspace=folder, plugins=plugins, device=device, timeout=timeout, quiet=quiet))
         [choice] = bench.catalogue.choose([system], None, settings or {})
@@ -122,9 +122,11 @@ def _check_loaded(
 
 
 def _same(one: Sequence[str], other: Sequence[str], allowed: int, good: str, bad: str, advice: str) -> Finding:
+    """Passes, with the message `good`, if at most `allowed` texts differ."""
     changed = [(a, b) for a, b in zip(one, other, strict=True) if a != b]
     if len(changed) <= allowed:
-        return Finding(True, good + f" (but for {len(changed)}, which rounding may explain)" * bool(changed))
+        few = f" (except {len(changed)}: a few may differ, because floating-point sums depend on the batch)"
+        return Finding(True, good + few if changed else good)
     a, b = changed[0]
     return Finding(
         False, f'{bad}: {len(changed)} of {len(one)} differ, such as\n  "{a[:200]}"\n  "{b[:200]}"\n{advice}.'

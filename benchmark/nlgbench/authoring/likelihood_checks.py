@@ -15,9 +15,9 @@ from nlgbench.runs.generate import outputs_of
 from nlgbench.runs.job import SystemJob
 
 _LETTERS = 40
-#: Alphabets for random words, which a system is likely to know, and not to know.
+#: Alphabets for random words: one that a system probably knows, and one that it probably does not.
 _ALPHABETS = (ascii_lowercase, "αβγδεζηθικλμνξοπρστυφχψω")
-#: A proper distribution gives a random word this many nats more than its share with a chance of e to the minus this.
+#: By Markov's inequality, a true distribution gives a random word e^20 times its uniform share once in e^20 draws.
 _LUCK = 20
 
 
@@ -45,7 +45,8 @@ def likelihood_findings(job: SystemJob, examples: Sequence[Example], progress: P
     )
     if None in together.values():
         yield Finding(
-            False, "`log_probabilities` gives NaN or minus infinity for a reference, so it would have no bits"
+            False,
+            "`log_probabilities` gives NaN or minus infinity for a reference, so the board could show no likelihood",
         )
         return
     of_text = {text: value for (_, text), value in many.items() if value is not None}
@@ -56,8 +57,9 @@ def likelihood_findings(job: SystemJob, examples: Sequence[Example], progress: P
     elif cheap:
         yield Finding(
             False,
-            f'the random letters "{cheap[0]}" get a log-probability of {of_text[cheap[0]]:.1f}, which no distribution '
-            "over strings can afford.\nSum over the tokens and do not average, and score no part of a text as unknown.",
+            f'the random letters "{cheap[0]}" get a log-probability of {of_text[cheap[0]]:.1f}, which is too high for '
+            "a distribution over strings.\n"
+            "Sum over the tokens and do not average, and score no part of a text as unknown.",
         )
     else:
         yield Finding(True, "its log-probabilities could be those of a distribution over strings")

@@ -8,7 +8,7 @@ import typer
 
 import nlgbench
 from nlgbench.cli.flags import PluginFlag
-from nlgbench.cli.options import DeviceFlag, SetFlag, TimeoutFlag, settings_from
+from nlgbench.cli.options import DeviceFlag, SetFlag, SystemArgument, TimeoutFlag, settings_from
 
 
 def new(
@@ -22,7 +22,7 @@ def new(
 
 
 def check(
-    system: str,
+    system: SystemArgument,
     set: SetFlag = None,
     plugin: PluginFlag = None,
     device: DeviceFlag = "auto",

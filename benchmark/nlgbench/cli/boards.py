@@ -19,9 +19,11 @@ def leaderboard(
     test_set: Annotated[str | None, typer.Option(metavar="NAME", help="Only this board: test, dev, …")] = None,
     systems: Annotated[list[str] | None, typer.Option(help="Only these rows, such as lstm-att,product-id.")] = None,
     metrics: Annotated[list[str] | None, typer.Option(help="Only these columns. Any that is new is measured.")] = None,
-    baseline: Annotated[str | None, typer.Option(metavar="NAME", help="The row that * compares with.")] = None,
+    baseline: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The row that the mark * compares each system with.")
+    ] = None,
     format: FormatFlag = "table",
-    resamples: Annotated[int, typer.Option(help="Resamples of the bootstrap.")] = 1000,
+    resamples: Annotated[int, typer.Option(help="How many bootstrap resamples to draw.")] = 1000,
     set: SetFlag = None,
     device: DeviceFlag = "auto",
     on: OnFlag = "local",

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 import nlgbench
-from nlgbench.api.errors import unknown
+from nlgbench.api.errors import require_known
 from nlgbench.cli.boards import print_boards, print_tables
 from nlgbench.cli.flags import DEFAULT_WORKSPACE, EncodingFlag, KeyFlag, OutputColumnFlag, PluginFlag, WorkspaceFlag
 from nlgbench.cli.options import DatasetFlag, next_run
@@ -27,8 +27,7 @@ def prepare(context: typer.Context, plugin: PluginFlag = None) -> None:
         asked = context.args == ["--help"]
         print(usage, file=sys.stdout if asked else sys.stderr)
         raise typer.Exit(0 if asked else 2)
-    if task not in tasks:
-        raise unknown("task", task, tasks)
+    require_known("task", [task], tasks)
 
     def command(
         name: Annotated[str | None, typer.Option(help="What to call the dataset.")] = None,
@@ -45,10 +44,11 @@ def prepare(context: typer.Context, plugin: PluginFlag = None) -> None:
 
 
 def export(
-    dataset: str,
+    dataset: Annotated[str, typer.Argument(help="A prepared dataset, as `bench list` shows it.")],
     split: Annotated[str, typer.Argument(help="train, dev, test, test-low, …")],
     outputs: Annotated[
-        str | None, typer.Option(metavar="SYSTEM", help="This row's outputs and each item's scores, for every seed.")
+        str | None,
+        typer.Option(metavar="SYSTEM", help="Write this row's outputs, with each item's scores, for every seed."),
     ] = None,
     references: Annotated[bool, typer.Option(help="Whether to include the references.")] = True,
     plugin: PluginFlag = None,
@@ -71,7 +71,7 @@ def export(
 def submit(
     files: Annotated[list[Path], typer.Argument(help="Outputs, in any form that `bench score` reads.")],
     dataset: DatasetFlag = None,
-    split: Annotated[str, typer.Option(help="test or dev.")] = "test",
+    split: Annotated[str, typer.Option(help="The inputs that the outputs answer: test or dev.")] = "test",
     name: Annotated[
         str | None, typer.Option(help="The row's name, in place of the file's. It may replace a row.")
     ] = None,

@@ -9,29 +9,44 @@ import typer
 from nlgbench.api.errors import BenchError
 from nlgbench.cli.flags import next_command
 
-DatasetFlag = Annotated[str | None, typer.Option("--dataset", metavar="NAME", help="Only this dataset; or `demo`.")]
-PresetFlag = Annotated[str | None, typer.Option("--preset", metavar="NAME", help="small (the default), or paper.")]
+DatasetFlag = Annotated[
+    str | None, typer.Option("--dataset", metavar="NAME", help="Only this dataset; `demo` means the synthetic ones.")
+]
+PresetFlag = Annotated[
+    str | None, typer.Option("--preset", metavar="NAME", help="A named set of settings: small (the default) or paper.")
+]
 SetFlag = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="Change a setting; SYSTEM.KEY for one system. Repeatable."),
+    typer.Option(
+        "--set", metavar="KEY=VALUE", help="Change a setting. SYSTEM.KEY changes only that system's. Repeatable."
+    ),
 ]
-DeviceFlag = Annotated[str, typer.Option("--device", help="auto, cpu, cuda or cuda:N.")]
+DeviceFlag = Annotated[str, typer.Option("--device", help="Where models run: auto, cpu, cuda or cuda:N.")]
 TimeoutFlag = Annotated[
     float | None, typer.Option("--timeout", metavar="SECONDS", help="Fail a run that takes longer.")
 ]
 JobsFlag = Annotated[
-    int | None, typer.Option("--jobs", metavar="N", help="Runs side by side. By default, a small model on each core.")
+    int | None,
+    typer.Option("--jobs", metavar="N", help="How many runs go on at once. By default, a small model on each core."),
 ]
 ThreadsFlag = Annotated[
-    int | None, typer.Option("--threads", metavar="N", help="For each run. By default 1 for a small model, else all.")
+    int | None,
+    typer.Option(
+        "--threads", metavar="N", help="Threads for each run. By default 1 for a small model, else every core."
+    ),
 ]
-OnFlag = Annotated[str, typer.Option("--on", help="local, or slurm.")]
+OnFlag = Annotated[str, typer.Option("--on", help="Where to run: local (this machine) or slurm.")]
 SeedsFlag = Annotated[
-    int | None, typer.Option("--seeds", metavar="N", help="Train with seeds 1 to N. By default 1, or the row's own.")
+    int | None,
+    typer.Option("--seeds", metavar="N", help="Train with seeds 1 to N. By default as many as the row has, or 1."),
 ]
 SamplesFlag = Annotated[
-    int | None, typer.Option("--samples", metavar="N", help="Outputs for each item. By default 8 from a cheap sampler.")
+    int | None,
+    typer.Option(
+        "--samples", metavar="N", help="Outputs for each item. By default 8 if the system samples cheaply, else 1."
+    ),
 ]
+SystemArgument = Annotated[str, typer.Argument(help="A system's name, as `bench list` shows it.")]
 LimitFlag = Annotated[int | None, typer.Option("--limit", metavar="N", help="Train on N texts only.")]
 
 

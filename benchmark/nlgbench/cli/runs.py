@@ -20,6 +20,7 @@ from nlgbench.cli.options import (
     SamplesFlag,
     SeedsFlag,
     SetFlag,
+    SystemArgument,
     ThreadsFlag,
     TimeoutFlag,
     arguments,
@@ -35,22 +36,30 @@ if TYPE_CHECKING:
 
 def run(
     systems: Annotated[list[str] | None, typer.Argument(metavar="SYSTEM…", show_default=False)] = None,
-    all: Annotated[bool, typer.Option("--all", help="Every system that needs no setting, and bench.toml's.")] = False,
+    all: Annotated[
+        bool, typer.Option("--all", help="Run every system that has no required setting, and those in bench.toml.")
+    ] = False,
     dataset: DatasetFlag = None,
     preset: PresetFlag = None,
     set: SetFlag = None,
     seeds: SeedsFlag = None,
     samples: SamplesFlag = None,
     limit: LimitFlag = None,
-    name: Annotated[str | None, typer.Option("--as", metavar="NAME", help="Keep this run as a row of its own.")] = None,
+    name: Annotated[
+        str | None, typer.Option("--as", metavar="NAME", help="Name the row, to keep it beside the system's own.")
+    ] = None,
     items: Annotated[
         int | None, typer.Option(metavar="N", help="Only try it on N items of dev, and keep no row.")
     ] = None,
-    metrics: Annotated[list[str] | None, typer.Option(help="Add these to the boards, such as ter,bertscore.")] = None,
-    force: Annotated[bool, typer.Option("--force", help="Train and generate again, though nothing changed.")] = False,
+    metrics: Annotated[
+        list[str] | None, typer.Option(help="Add these metrics to the boards, such as ter,bertscore.")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Train and generate again, even if nothing changed.")] = False,
     debug: Annotated[bool, typer.Option("--debug", help="Run in this terminal, for print and breakpoint().")] = False,
-    dev_only: Annotated[bool, typer.Option("--dev-only", help="Leave the test sets unseen.")] = False,
-    swap: Annotated[bool, typer.Option("--swap", help="Also generate with inputs exchanged.")] = False,
+    dev_only: Annotated[bool, typer.Option("--dev-only", help="Generate and score only dev, and no test set.")] = False,
+    swap: Annotated[
+        bool, typer.Option("--swap", help="Also run the swap test, which gives each item another item's input.")
+    ] = False,
     plugin: PluginFlag = None,
     device: DeviceFlag = "auto",
     jobs: JobsFlag = None,
@@ -64,12 +73,14 @@ def run(
 
 
 def tune(
-    system: str,
+    system: SystemArgument,
     space: Annotated[list[str], typer.Argument(metavar="KEY=A,B,C | KEY=LOW..HIGH …", show_default=False)],
     trials: Annotated[
-        int | None, typer.Option(metavar="N", help="By default the whole grid, or 20 with a range.")
+        int | None, typer.Option(metavar="N", help="How many trials. By default the whole grid, or 20 with a range.")
     ] = None,
-    metric: Annotated[str | None, typer.Option(metavar="NAME", help="By default the task's primary metric.")] = None,
+    metric: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The metric to optimise. By default the task's primary one.")
+    ] = None,
     dataset: DatasetFlag = None,
     preset: PresetFlag = None,
     set: SetFlag = None,
@@ -96,9 +107,9 @@ def tune(
 
 
 def sweep(
-    system: str,
-    key: str,
-    values: Annotated[list[str], typer.Argument(metavar="VALUE…")],
+    system: SystemArgument,
+    key: Annotated[str, typer.Argument(help="The setting to vary.")],
+    values: Annotated[list[str], typer.Argument(metavar="VALUE…", help="Its values.")],
     dataset: DatasetFlag = None,
     preset: PresetFlag = None,
     set: SetFlag = None,
@@ -121,7 +132,7 @@ def generate(context: typer.Context, plugin: PluginFlag = None) -> None:
     """Try a trained model on your own input."""
 
     def command(
-        system: str,
+        system: SystemArgument,
         dataset: DatasetFlag = None,
         set: SetFlag = None,
         device: DeviceFlag = "auto",
@@ -137,7 +148,9 @@ def generate(context: typer.Context, plugin: PluginFlag = None) -> None:
 
 
 def clean(
-    rows: Annotated[list[str] | None, typer.Argument(metavar="SYSTEM…", help="Take these off the boards too.")] = None,
+    rows: Annotated[
+        list[str] | None, typer.Argument(metavar="SYSTEM…", help="Rows or added metrics to take off the boards too.")
+    ] = None,
     dataset: DatasetFlag = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list what would go.")] = False,
     plugin: PluginFlag = None,
@@ -157,7 +170,9 @@ def clean(
 
 
 def restore(
-    row: Annotated[str | None, typer.Argument(metavar="[SYSTEM]", help="With none, the dataset is restored.")] = None,
+    row: Annotated[
+        str | None, typer.Argument(metavar="[SYSTEM]", help="The row. Without it, the dataset is restored.")
+    ] = None,
     dataset: DatasetFlag = None,
     plugin: PluginFlag = None,
     workspace: WorkspaceFlag = DEFAULT_WORKSPACE,
@@ -172,7 +187,7 @@ def _conclude(outcome: "Outcome", workspace: Path) -> None:
     lines = [f"\nThe leaderboard is in {workspace / 'LEADERBOARD.md'}"] if outcome.results else []
     if demos := [each.task for each in outcome.results if each.synthetic]:
         commands = [f"  {task.real_data}" for name, task in load_tasks().items() if name in demos and task.real_data]
-        lines += ["This was the synthetic demo." + " For real data:" * bool(commands), *commands]
+        lines += ["This was the synthetic demo." + (" For real data:" if commands else ""), *commands]
     if outcome.failures:
         lines.append(f"Failed: {', '.join(dict.fromkeys(failure.name for failure in outcome.failures))}")
     print(*lines, sep="\n", file=sys.stderr)

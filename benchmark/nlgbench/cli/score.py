@@ -21,7 +21,10 @@ def score(
     ],
     refs: Annotated[list[Path], typer.Option(help="The references. Repeat it for one file for each reference.")],
     metrics: Annotated[
-        list[str] | None, typer.Option(help="Such as bleu,nist. By default the five official ones, or the task's.")
+        list[str] | None,
+        typer.Option(
+            help="Metrics, such as bleu,nist. By default the task's, or BLEU, NIST, METEOR, ROUGE-L and CIDEr."
+        ),
     ] = None,
     set: Annotated[
         list[str] | None, typer.Option(metavar="METRIC.KEY=VALUE", help="A learned metric's setting. Repeatable.")
@@ -34,11 +37,13 @@ def score(
     plugin: PluginFlag = None,
     case: Annotated[
         str | None,
-        typer.Option(metavar="keep|lower", help="By default as the task, or each metric's official tool, does."),
+        typer.Option(
+            metavar="keep|lower", help="Keep or lower the case. By default the task, or else each metric, decides."
+        ),
     ] = None,
     tokeniser: Annotated[
         str | None,
-        typer.Option(help="Such as 13a, intl, zh, char or none. By default the task's, or each metric's own."),
+        typer.Option(help="A tokeniser: 13a, intl, zh, char or none. By default the task's, or each metric's own."),
     ] = None,
     key: KeyFlag = None,
     output_column: OutputColumnFlag = None,

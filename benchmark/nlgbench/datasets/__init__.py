@@ -1,1 +1,1 @@
-"""From a task's sources to a dataset in the workspace, and out again."""
+"""Preparing datasets: running a task's `prepare`, and storing what it gives."""

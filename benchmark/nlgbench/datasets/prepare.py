@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from nlgbench.api.errors import BenchError, unknown
+from nlgbench.api.errors import BenchError, require_known
 from nlgbench.api.hashing import fingerprint
 from nlgbench.api.options import as_flags, build_options
 from nlgbench.api.progress import Progress
@@ -34,7 +34,7 @@ def prepare(
     values = build_options(chosen.options, options)
     named, name = name is not None, name or chosen.default_name(values)
     if name == "demo" or name.startswith("demo-"):
-        raise BenchError(f'"{name}" is kept for the synthetic demos. Choose another --name.')
+        raise BenchError(f'"{name}" is reserved for the synthetic demos. Choose another --name.')
     words = ["bench", "prepare", task, *as_flags(values), "--name", name]
     words += [word for plugin in plugins for word in ("--plugin", Path(plugin).name)]
 
@@ -65,7 +65,6 @@ def prepare_demo(space: Workspace, task: Task, display: Display, *, tiny: bool =
 
 def _check_metrics(task: Task, files: Sequence[Path]) -> None:
     available = load_metrics(files)
-    for name in {task.primary, *task.metrics} - available.keys():
-        raise unknown("metric", name, available)
+    require_known("metric", [task.primary, *task.metrics], available)
     if available[task.primary].direction == "descriptive":
         raise BenchError(f"{task.primary} only describes outputs, so it cannot rank them. Put another metric first.")

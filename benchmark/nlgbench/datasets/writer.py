@@ -32,7 +32,10 @@ def make_dataset(
     demo: str | None = None,
     may_replace: bool = True,
 ) -> Dataset | None:
-    """Unless it `may_replace`, it refuses to take rows off their boards by changing the test data."""
+    """Store what `make` gives as the dataset `name`, and give it; None where `make` gives nothing.
+
+    New test data takes the dataset's rows off their boards, so it is refused unless `may_replace` is set.
+    """
     folder = space.folder_of(name)
     if (earlier := Dataset.open(folder)) and earlier.task != task.name:
         raise BenchError(f"{name} is already a dataset of the task {earlier.task}. Choose another --name.")
@@ -47,7 +50,7 @@ def make_dataset(
         files = {str(path.relative_to(staged)): path for path in staged.rglob("*") if path.is_file()}
         record = DatasetRecord(
             task=task.name,
-            fingerprint=fingerprint(task.name, {name: _seal(path) for name, path in files.items()}),
+            fingerprint=fingerprint(task.name, {name: _flushed_digest(path) for name, path in files.items()}),
             sizes={split: len(examples) for split, examples in prepared.splits.items()},
             card=prepared.card,
             notes=prepared.notes,
@@ -82,11 +85,14 @@ def _announce_replacing(earlier: Dataset, new: Dataset, may_replace: bool, displ
             f"{earlier.name} is a dataset with other test data, and with rows: {listing(lost)}. Nothing was changed.\n"
             f"Keep both by adding --name {earlier.name}-2, or replace it with --name {earlier.name}."
         )
-    rows = f"Its test data differs, so {listing(lost)} left the boards." if lost else "Its rows stay." * bool(shown)
     display.say(
         f"This replaces the earlier {earlier.name}, which can be brought back until `bench clean`: "
-        f"{command_for(earlier, 'restore')}\n{rows}".strip()
+        f"{command_for(earlier, 'restore')}"
     )
+    if lost:
+        display.say(f"Its test data differs, so {listing(lost)} left the boards.")
+    elif shown:
+        display.say("Its rows stay.")
 
 
 @contextmanager
@@ -106,14 +112,14 @@ def _staging(space: Workspace) -> Iterator[Path]:
                 empty.rmdir()
 
 
-def _seal(path: Path) -> str:
+def _flushed_digest(path: Path) -> str:
     flush(path)
     with path.open("rb") as file:
         return file_digest(file, "sha256").hexdigest()
 
 
 def _check(task: Task, prepared: Prepared) -> None:
-    """Hold a task to what `Prepared` promises, since everything later relies on it."""
+    """Check what `Prepared` promises, since everything later relies on it."""
     for split in ("train", "test"):
         if not prepared.splits.get(split):
             raise BenchError(f"the task {task.name} made no `{split}` examples")

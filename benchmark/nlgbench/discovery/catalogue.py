@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from nlgbench.api.errors import BenchError, unknown
+from nlgbench.api.errors import BenchError, require_known, unknown
 from nlgbench.api.secrets import hidden_table
 from nlgbench.api.settings import resolve_settings
 from nlgbench.discovery.config import Config
@@ -28,8 +28,9 @@ class Choice:
     preset: str | None = None
     #: The settings that differ from the preset's, whether bench.toml or the command line changed them.
     changed: Mapping[str, Any] = field(default_factory=dict)
+    #: This name's table in bench.toml, without its secrets.
     variant: Mapping[str, Any] | None = None
-    #: False for a control that merely comes along.
+    #: False for a control that is added to the run without being named.
     asked: bool = True
 
 
@@ -43,8 +44,11 @@ class Catalogue:
         self.config, self.variants = config, config.systems
         files = list(dict.fromkeys(map(from_file, [*config.plugins, *plugins])))
         needed = {str(self.variants.get(name, {}).get("plugin", name)).lower() for name in names or ()}
-        wanted = None if names is None else lambda d: d.name.lower() in needed or self._comes_along(d)
-        declarations = declare([*installed("systems"), *files], wanted, timeout)
+
+        def is_needed(declaration: Declaration) -> bool:
+            return declaration.name.lower() in needed or self._is_default_control(declaration)
+
+        declarations = declare([*installed("systems"), *files], None if names is None else is_needed, timeout)
         #: The files that this process must import too, for their tasks and metrics.
         self.files = [d.source.target for d in declarations if d.source.is_file and {"tasks", "metrics"} & {*d.hooks}]
         #: Files that are no system, and so may wrap any system's hooks.
@@ -64,10 +68,10 @@ class Catalogue:
         return list(dict.fromkeys([*ready, *self.variants]))
 
     def controls(self, besides: Sequence[str]) -> list[Choice]:
+        """The controls to add to a run of the systems `besides`."""
         known = [name for name, system in self.systems.items() if system.role == "control"]
-        for name in set(self.config.controls or ()) - set(known):
-            raise unknown("control, for bench.toml, called", name, known)
-        names = [name for name, system in self.systems.items() if self._comes_along(system)]
+        require_known("control, for bench.toml, called", self.config.controls or (), known)
+        names = [name for name, system in self.systems.items() if self._is_default_control(system)]
         return [self._choice(name, None, {}, asked=False) for name in names if name not in besides]
 
     def choose(self, names: Sequence[str], preset: str | None, settings: Mapping[str, Any]) -> list[Choice]:
@@ -93,7 +97,7 @@ class Catalogue:
         plugin = _in_any_case(self.variants[name]["plugin"], self.systems) if name in self.variants else name
         if plugin in self.systems:
             return self.systems[plugin]
-        # A file that does not load cannot say its system's name, which is the likeliest to be the one that is meant.
+        # A file that does not load cannot declare its system's name, so an unknown name probably means that file.
         for system in self.systems.values():
             if system.error and system.source.is_file:
                 return system
@@ -108,12 +112,14 @@ class Catalogue:
         return hidden_table(self.variants[name], (s.name for s in self.declaration(name).settings if s.secret))
 
     def working(self, name: str) -> Declaration:
+        """The declaration of a system that must load."""
         declaration = self.declaration(name)
         if declaration.error:
             raise BenchError(f"{declaration.source.target} does not load: {declaration.error}")
         return declaration
 
-    def _comes_along(self, system: Declaration) -> bool:
+    def _is_default_control(self, system: Declaration) -> bool:
+        """Whether it is added to every run."""
         listed = self.config.controls is None or system.name in self.config.controls
         return system.role == "control" and listed and not system.needs_settings
 

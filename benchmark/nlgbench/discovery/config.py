@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from nlgbench.api.errors import BenchError, unknown
+from nlgbench.api.errors import BenchError, require_known
 from nlgbench.api.system import checked_name
 from nlgbench.files import UTF8
 
@@ -35,10 +35,10 @@ class SlurmConfig(msgspec.Struct, omit_defaults=True):
 
 
 class Config(msgspec.Struct):
-    """Keys are in lower case, but for the names of systems."""
+    """What bench.toml holds. Every key is lower-cased, except the names of systems."""
 
     plugins: list[str] = []
-    #: The controls that come along with any run; None for all.
+    #: The controls that are added to every run; None for all.
     controls: list[str] | None = None
     #: For each variant's name: `plugin`, perhaps `preset`, and settings.
     systems: dict[str, dict[str, Any]] = {}
@@ -79,6 +79,6 @@ def _lower_keys(table: Any, known: Sequence[str] = ()) -> Any:
     lowered = {key.lower(): value for key, value in table.items()}
     if len(lowered) < len(table):
         raise BenchError(f"a table in {FILE} has the same key twice, in different letter case. Keep one.")
-    for key in lowered.keys() - known if known else ():
-        raise unknown(f"key of {FILE} called", key, known)
+    if known:
+        require_known(f"key of {FILE} called", lowered, known)
     return lowered

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from nlgbench.api.errors import BenchError, unknown
+from nlgbench.api.errors import BenchError, require_known
 from nlgbench.api.hashing import fingerprint
 from nlgbench.api.settings import Setting, describe_settings, plain, setting_called
 from nlgbench.api.system import System, checked_name
@@ -19,8 +19,10 @@ from nlgbench.discovery.sources import PluginSource
 from nlgbench.files import DamagedFile, cache_folder, read_json, write_json
 from nlgbench.parallel.processes import Channel, Died, spawn
 
-#: How long importing may take: with no --timeout, and at least with one, since torch is slow from a cold disk.
-SECONDS_TO_IMPORT, LEAST_SECONDS = 300, 45
+#: How long importing a plugin may take where no --timeout is given.
+SECONDS_TO_IMPORT = 300
+#: A shorter --timeout does not apply to importing, since torch is slow to load from a cold disk.
+LEAST_SECONDS = 45
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Declaration:
     tasks: Sequence[str] | None = None
     description: str = ""
     settings: Sequence[Setting] = ()
+    #: Whether its settings have a `__post_init__`, which may refuse values.
     checks_settings: bool = False
     presets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     role: Literal["system", "control"] = "system"
@@ -42,6 +45,7 @@ class Declaration:
     #: Whether it samples under some settings.
     samples: bool = False
     costly: bool = False
+    #: Whether any of its hooks has the `task` argument.
     takes_task: bool = False
     #: Functions that have a hook's name but no @hookimpl.
     unmarked: Sequence[str] = ()
@@ -118,9 +122,8 @@ def _inspect(source: PluginSource) -> dict[str, Any]:
         raise BenchError("its `settings` must be a dataclass: the class itself, not an instance")
     checked_name(system.name)
     settings = describe_settings(system.settings)
-    names = {setting.name for setting in settings}
-    for key in {key for preset in system.presets.values() for key in preset} - names:
-        raise unknown("setting, for its preset, called", key, names)
+    for preset in system.presets.values():
+        require_known("setting, for its preset, called", preset, {setting.name for setting in settings})
     return {
         **{key: value for key, value in vars(system).items() if key in Declaration.__annotations__},
         "tasks": [system.tasks] if isinstance(system.tasks, str) else system.tasks and list(system.tasks),

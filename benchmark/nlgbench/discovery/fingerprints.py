@@ -1,4 +1,4 @@
-"""Fingerprints of code. It is read, never imported, so that a board can be checked without torch."""
+"""Fingerprints of code. It is read, never imported, so that checking a board never loads torch."""
 
 import site
 import sys
@@ -16,7 +16,8 @@ from nlgbench.discovery.sources import PluginSource, installed, source_of
 from nlgbench.discovery.syntax import read_syntax
 
 STEPS = ("train", "generate", "log_probabilities")
-#: The rest of the core is interfaces and plumbing, whose upgrades must not retrain everybody's models.
+#: The parts of the core that count as a plugin's code when it imports them.
+#: The rest is interfaces and plumbing, whose upgrades must not retrain everybody's models.
 _DECIDING_PARTS = {"text", "metrics", "statistics", "tables", "boards"}
 #: What a system that takes the `task` argument may learn from it.
 _SHOWN_TO_SYSTEMS = ("mask", "unmask", "normalise", "content", "instruction", "tokenised")
@@ -38,7 +39,7 @@ def system_code(source: PluginSource, task_code: str | None = None) -> Code | No
 
 
 def code_seen_by_system(task: Task, takes_task: bool) -> str | None:
-    """All else that a task does to a model is in the dataset."""
+    """The fingerprint of the task's code that runs with a system. The dataset's own covers the rest of the task."""
     kind = type(task)
     if takes_task:
         return task_code(task, *_SHOWN_TO_SYSTEMS)

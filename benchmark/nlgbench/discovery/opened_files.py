@@ -20,7 +20,7 @@ FileDigests = dict[str, str | None]
 
 OWN_PACKAGES = {"nlgbench", "nlgbench_tasks", "nlgbench_plugins", "nlgbench_leaderboard"}
 _SYSTEM_FOLDERS = ("/dev", "/proc", "/sys", "/etc", "/usr", "/lib", "/run", "/System", "/Library", "/private/etc")
-#: A larger file is known by its size and time.
+#: A larger file is identified by its size and modification time, and is not hashed.
 _LARGEST_READ = 64 << 20
 
 
@@ -35,7 +35,7 @@ class Opened:
     def inputs(self, home: Path, ignored: Collection[Path] = ()) -> set[Path]:
         """What was only read, and belongs to no library, cache or operating system. `home` is the plugin's folder."""
         paths = {found for path in self.read - self.written if (found := _input_at(path, home))}
-        # A listing, as of a folder of examples, goes by `FOLDER/*`. The plugin's own folder holds too much else.
+        # A folder that was listed is tracked as `FOLDER/*`. Not so the plugin's own, which holds unrelated files.
         folders = {Path(folder) for folder in self.listed} - {Path(path).parent for path in self.written}
         paths |= {folder / "*" for folder in folders if home in folder.parents and _is_input(folder, home)}
         return {path for path in paths if not any(map(path.is_relative_to, [cache_folder().resolve(), *ignored]))}
@@ -55,11 +55,16 @@ def watching(opened: Opened | None = None) -> Iterator[Opened]:
 
 
 def digests_of(paths: Iterable[Path], home: Path) -> FileDigests:
-    return {str(path.relative_to(home) if path.is_relative_to(home) else path): digest_of(path) for path in paths}
+    return {stored_name(path, home): digest_of(path) for path in paths}
+
+
+def stored_name(path: Path, home: Path) -> str:
+    """The path's key in `FileDigests`."""
+    return str(path.relative_to(home) if path.is_relative_to(home) else path)
 
 
 def changed_files(digests: Mapping[str, str | None], home: Path) -> list[str]:
-    """Those that differ now. One whose whole folder is missing is on another machine, and was not edited here."""
+    """The files that differ now. One whose whole folder is missing is taken to be on another machine, unchanged."""
     return [path for path, was in digests.items() if (home / path).parent.exists() and digest_of(home / path) != was]
 
 
@@ -80,7 +85,7 @@ def digest_of(path: Path) -> str | None:
 
 
 def stamp(path: Path) -> str:
-    """The sizes and times of a file, or of all the files in a folder."""
+    """A fingerprint of the size and modification time of a file, or of all the files in a folder."""
     files = {str(file.relative_to(path)): file.stat() for file in (path, *path.rglob("*")) if file.is_file()}
     return fingerprint({name: (stat.st_size, int(stat.st_mtime)) for name, stat in files.items()})
 
@@ -95,10 +100,8 @@ def named_paths(values: Iterable[Any], workspace: Path, opened: Collection[str] 
         if isinstance(value, str | Path) and os.path.exists(value):  # noqa: PTH110, since any text may come
             path = Path(value).resolve()
             is_path = isinstance(value, Path) or os.sep in value or (path.suffix and path.is_file())
-            if (is_path or any(file.startswith(f"{path}{os.sep}") for file in opened)) and path not in (
-                workspace,
-                *workspace.parents,
-            ):
+            was_read = any(file.startswith(f"{path}{os.sep}") for file in opened)
+            if (is_path or was_read) and not workspace.is_relative_to(path):
                 paths.add(path)
     return paths
 

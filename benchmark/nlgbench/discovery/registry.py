@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pluggy
 
-from nlgbench.api.errors import BenchError, unknown
+from nlgbench.api.errors import BenchError, require_known, unknown
 from nlgbench.api.hooks import Hooks
 from nlgbench.api.task import Task
 from nlgbench.discovery.sources import PluginSource, from_file, installed
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from nlgbench.api.metric import Metric
 
 Hook = Callable[..., Any]
+#: The names of each hook's arguments.
 OFFERED = {
     name: list(inspect.signature(spec).parameters)[1:] for name, spec in vars(Hooks).items() if inspect.isfunction(spec)
 }
@@ -71,8 +72,7 @@ def load_tasks(plugin_files: Sequence[Path | str] = ()) -> dict[str, Task]:
 
 def load_task(name: str, plugin_files: Sequence[Path | str] = ()) -> Task:
     tasks = load_tasks(plugin_files)
-    if name not in tasks:
-        raise unknown("task", name, tasks)
+    require_known("task", [name], tasks)
     return tasks[name]
 
 

@@ -1,4 +1,4 @@
-"""Letting each system judge the user's settings before anything starts, or is stored."""
+"""Having each system validate the user's settings, in a child process, before anything is started or stored."""
 
 import subprocess
 from collections.abc import Sequence

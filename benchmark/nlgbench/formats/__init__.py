@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from nlgbench.api.board import Board
 from nlgbench.api.data import Table
-from nlgbench.api.errors import unknown
+from nlgbench.api.errors import require_known
 from nlgbench.formats import latex, markdown, terminal
 from nlgbench.formats.layout import document_blocks, table_grid
 from nlgbench.formats.records import board_from_dict, board_to_dict, indented_json
@@ -19,8 +19,7 @@ FORMATS = (*_WRITERS, "csv", "json")
 
 
 def check_format(format: str) -> None:
-    if format not in FORMATS:
-        raise unknown("format", format, FORMATS)
+    require_known("format", [format], FORMATS)
 
 
 def render(boards: Sequence[Board], format: str) -> str:

@@ -1,4 +1,4 @@
-"""LaTeX tables that need only the booktabs package. What a paper would say in its own words is left in comments."""
+"""LaTeX tables that need only the booktabs package. Headings, verdicts and notes become comments."""
 
 from __future__ import annotations
 

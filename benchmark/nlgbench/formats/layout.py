@@ -26,7 +26,7 @@ def document_blocks(boards: Sequence[Board]) -> list[Block]:
 
 
 def lead_blocks(boards: Sequence[Board], level: int = 2) -> list[Block]:
-    """One screen of answer for one dataset's boards; nothing where there is only one test set."""
+    """A summary of one dataset's test sets that fits a screen; nothing where there is only one test set."""
     if not (grid := lead_grid(boards)):
         return []
     main = _test_boards(boards)[0]
@@ -43,17 +43,18 @@ def lead_grid(boards: Sequence[Board]) -> Grid | None:
     main, *others = tests
     primary = main.column(main.primary)
     others = [board for board in others if primary.name in (column.name for column in board.columns)]
-    asking = [column for column in main.columns if column.chance is not None and column is not primary]
+    against_chance = [column for column in main.columns if column.chance is not None and column is not primary]
     parts = [board.test_set.removeprefix("test-") for board in others]
     header = [wording.heading(primary), *(wording.heading(primary, part) for part in parts)]
-    scores = [_scores(board, primary) for board in (main, *others)] + [_scores(main, column) for column in asking]
+    scores = [_scores(board, primary) for board in (main, *others)]
+    scores += [_scores(main, column) for column in against_chance]
     sets = wording.listing([board.test_set for board in others], most=len(others))
     scope = f"Columns are for test, except those named after {sets}. " if sets else ""
-    return _ranking(main, [*header, *map(wording.heading, asking)], scores, scope)
+    return _ranking(main, [*header, *map(wording.heading, against_chance)], scores, scope)
 
 
 def board_blocks(board: Board, level: int = 2) -> list[Block]:
-    """The answer, the table, and then all that qualifies them."""
+    """A board's heading, verdict, table and notes."""
     blocks: list[Block] = [Heading(wording.title(board), level), Paragraph(wording.verdict(board), strong=True)]
     return blocks + board_details(board)
 

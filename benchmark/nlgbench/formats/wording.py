@@ -106,7 +106,7 @@ def verdict(board: Board) -> str:
 
 
 def resolution(board: Board) -> str:
-    """The smallest difference that the board would detect, where its doubt comes from, and what would narrow it."""
+    """The smallest difference that the board would detect, where its uncertainty comes from, and the remedy."""
     if not (found := board.resolution):
         return ""
     column, items = board.column(board.primary), f"the choice of {board.cluster_name}"
@@ -121,11 +121,11 @@ def resolution(board: Board) -> str:
     ]
     known = [(share, source, remedy) for share, source, remedy in sources if share is not None]
     if len(known) == 1:
-        return f"{seen} The doubt that it measures is all from {items}: four times as many would halve it."
+        return f"{seen} The uncertainty that it measures is all from {items}: four times as many would halve it."
     shares = listing([f"{share:.0%} from {source}" for share, source, _ in known])
     _, _, remedy = max(known)
-    unknown = " With one seed, what the seeds add is unknown." * (found.seeds is None)
-    return f"{seen} Its doubt is {shares}. {remedy} would help most.{unknown}"
+    unknown = " With one seed, the seeds' share is unknown." if found.seeds is None else ""
+    return f"{seen} The variance of a difference is {shares}. {remedy} would help most.{unknown}"
 
 
 def disagreeing_seeds(board: Board) -> str:

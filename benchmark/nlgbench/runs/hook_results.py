@@ -1,4 +1,4 @@
-"""Holding what a system's hooks return to their specifications."""
+"""Checking that a system's hooks return what their specifications say."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -19,7 +19,7 @@ def checked_texts(result: Any, inputs: int) -> list[str]:
     for place, text in enumerate(texts, 1):
         if not isinstance(text, str):
             raise BenchError(f"output {place} of `generate` is of type {type(text).__name__}. Each must be a string.")
-        text.encode()  # half a surrogate pair fails here, in this run, and not later on everybody's board
+        text.encode()  # half a surrogate pair fails here, in this run, and not later when the board is drawn
     return list(map(str, texts))
 
 
@@ -29,7 +29,7 @@ def within_limit(texts: Sequence[str], progress: Progress) -> list[str]:
 
 
 def check_order(handed: Sequence[Input], now: Sequence[Any], hook: str) -> None:
-    """Results for a list that was sorted in place may be in either order, and nothing tells which."""
+    """Refuse a hook that reordered its list in place: its results could then be in either order."""
     places = {input.id: place for place, input in enumerate(handed)}
     order = [places[input.id] for input in now if isinstance(input, Input) and input.id in places]
     if order != sorted(order):

@@ -1,10 +1,11 @@
 """`bench list`: the systems on offer, and the datasets and runs in a workspace."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from nlgbench.api.data import Table
-from nlgbench.api.settings import shown
+from nlgbench.api.settings import Setting, shown
 from nlgbench.api.task import Task
 from nlgbench.boards.records import run_records
 from nlgbench.discovery.catalogue import Catalogue
@@ -68,17 +69,19 @@ def _settings(catalogue: Catalogue, name: str) -> Table:
     rows = [
         [
             setting.name,
-            "(needed)"
-            if setting.required
-            else "(secret)"
-            if setting.secret
-            else shown(system.presets.get("small", {}).get(setting.name, setting.default)),
+            _default(setting, system.presets.get("small", {})),
             *(shown(values[setting.name]) if setting.name in values else "" for values in presets.values()),
-            setting.help + " Decoding only." * setting.decoding,
+            f"{setting.help} Decoding only." if setting.decoding else setting.help,
         ]
         for setting in system.settings
     ]
     return Table(f"Settings of {system.name}", ["Setting", "Default", *presets, "About"], rows, system.description)
+
+
+def _default(setting: Setting, preset: Mapping[str, Any]) -> str:
+    if setting.required:
+        return "(needed)"
+    return "(secret)" if setting.secret else shown(preset.get(setting.name, setting.default))
 
 
 def _runs(dataset: Dataset, task: Task | None, config: Config) -> Iterator[tuple[str | int | None, ...]]:

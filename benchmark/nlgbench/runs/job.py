@@ -74,10 +74,14 @@ class SystemJob(_Job, frozen=True, kw_only=True):
         return {group: key for group, key in wanted.items() if not dataset.outputs_record(key)}
 
     def steps(self) -> list[str]:
-        """What is left to do. Likelihoods come in a later process than the outputs, so that they can change none."""
+        """What is left to do. Likelihoods get a later process, so that computing them cannot change an output."""
         dataset = self.open_dataset()
-        generating = not dataset.model_is_whole(self.model) or bool(self.missing(dataset, "generate"))
-        return ["generate"] * generating + ["likelihood"] * bool(self.missing(dataset, "likelihood"))
+        steps = []
+        if not dataset.model_is_whole(self.model) or self.missing(dataset, "generate"):
+            steps.append("generate")
+        if self.missing(dataset, "likelihood"):
+            steps.append("likelihood")
+        return steps
 
 
 class MetricJob(_Job, frozen=True, kw_only=True):

@@ -21,7 +21,7 @@ _NUMBER = r"\s*([-+]?(?:\d+(?:\.\d+)?|\.\d+)(?:e[-+]?\d+)?)\s*"
 
 
 class Range(NamedTuple):
-    """Of whole numbers where the setting takes no others, and on a logarithmic scale where it spans a factor of ten."""
+    """The ends are ints where the setting takes whole numbers. A factor of ten or more is searched in log scale."""
 
     low: float
     high: float
@@ -51,6 +51,7 @@ class SearchSpace:
             )
 
     def corner(self) -> dict[str, Any]:
+        """One point of the space: each setting's first or lowest value."""
         return {name: axis[0] for name, axis in self.axes.items()}
 
     def holds(self, values: Mapping[str, Any]) -> bool:
@@ -69,7 +70,7 @@ class SearchSpace:
     def next_batch(
         self, done: Sequence[Trial], trials: int | None, sign: int, at_once: int | None
     ) -> list[dict[str, Any]]:
-        """The values to try side by side; none once there are enough trials. More is better, times `sign`."""
+        """The values to try side by side; none once there are enough trials. `sign` is -1 where lower is better."""
         tried = [trial.values for trial in done]
         if self.has_range:
             wanted = min((trials or USUAL_TRIALS) - len(done), at_once or min(cores(), 8))

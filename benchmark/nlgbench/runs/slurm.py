@@ -46,7 +46,9 @@ class Slurm:
         given = {RENAMED.get(key, key): value for key, value in msgspec.to_builtins(config).items()}
         # srun inherits a limit on what sbatch exports, which would hide the job's own variables from submitit; and
         # from Slurm 22.05 to 23.11 it does not inherit the CPUs.
-        srun_args = ["--export=ALL", *[f"--cpus-per-task={config.cpus}"] * bool(config.cpus)]
+        srun_args = ["--export=ALL"]
+        if config.cpus:
+            srun_args.append(f"--cpus-per-task={config.cpus}")
         self.parameters = {"time": DEFAULT_MINUTES, "srun_args": srun_args, **given}
         # submitit passes work as pickles, which are kept out of the workspace.
         self.folder = Path(self.parameters.pop("folder", cache_folder() / "slurm")).expanduser().resolve()
@@ -80,7 +82,7 @@ class Slurm:
         return {_name(job): _Queued(job, own=_name(job) not in queue) for job, _ in jobs}
 
     def _submit(self, job: Job) -> str:
-        """Gives Slurm's number for it."""
+        """Submit the job, and give its Slurm job id."""
         import submitit
 
         executor = submitit.SlurmExecutor(self.folder, max_num_timeout=MOST_TIME_OUTS)
@@ -118,7 +120,7 @@ class _Queued:
 
     @property
     def has_results(self) -> bool:
-        """A metric's scores are not looked for, so its outcome speaks for them."""
+        """Whether the results are on the disk. For a metric, whose scores are slow to look up, the outcome decides."""
         if isinstance(self.job, MetricJob):
             return self.own and self.outcome == _Outcome(None)
         return not self.job.steps()

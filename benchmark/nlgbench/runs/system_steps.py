@@ -18,7 +18,15 @@ from nlgbench.api.hashing import item_seed
 from nlgbench.api.hooks import hookimpl
 from nlgbench.api.settings import build_settings, describe_settings
 from nlgbench.discovery.fingerprints import home_of, modules_of, system_code
-from nlgbench.discovery.opened_files import FileDigests, Opened, changed_files, digests_of, named_paths, watching
+from nlgbench.discovery.opened_files import (
+    FileDigests,
+    Opened,
+    changed_files,
+    digests_of,
+    named_paths,
+    stored_name,
+    watching,
+)
 from nlgbench.discovery.registry import hooks_of, load_group, load_tasks, relay, wants
 from nlgbench.files import flush, write_json
 from nlgbench.parallel.machine import choose_device, describe_machine, processor_seconds, threads
@@ -50,7 +58,7 @@ class SystemSteps:
 
     @property
     def secrets(self) -> list[Any]:
-        """Those that the plugin holds as defaults."""
+        """The values of the secret settings, with those that only the plugin's own defaults hold."""
         return [getattr(self.config, each.name) for each in describe_settings(self.system.settings) if each.secret]
 
     def train(self) -> None:
@@ -131,13 +139,13 @@ class SystemSteps:
         return {input.id: text for input, text in zip(inputs, within_limit(texts, reporter), strict=True)}
 
     def _log_probabilities(self, examples: Sequence[Example], reporter: Reporter) -> list[list[float]]:
-        handed = [self._spelt(real, masked) for real, masked in zip(examples, self._masked(examples), strict=True)]
+        handed = [self._as_written(real, masked) for real, masked in zip(examples, self._masked(examples), strict=True)]
         values = self._call("log_probabilities", reporter, examples=handed)
         check_order([example.input for example in examples], [e.input for e in handed], "log_probabilities")
         return values
 
-    def _spelt(self, real: Example, masked: Example) -> Example:
-        """Each reference as the system would write it. A placeholder serves only if it gives the very text back."""
+    def _as_written(self, real: Example, masked: Example) -> Example:
+        """The masked example, but with the real text of any reference that unmasking would not restore exactly."""
         if not self.system.placeholders or real.references == masked.references:
             return masked
         pairs = zip(real.references, masked.references, strict=True)
@@ -152,7 +160,7 @@ class SystemSteps:
         return list(map(self.task.mask, copies)) if self.system.placeholders else copies
 
     def _reporter(self, key: str, stage: str) -> Reporter:
-        device = self.device.partition(":")[0] * self.takes_device
+        device = self.device.partition(":")[0] if self.takes_device else ""
         run = {"system": self.job.name, "dataset": self.job.dataset, "seed": self.job.seed}
         return Reporter(
             self.send,
@@ -167,14 +175,14 @@ class SystemSteps:
         )
 
     def _files_read(self, training: bool) -> FileDigests:
-        """Each keeps the digest that it had when it was first seen, in case it is edited during a long run."""
+        """The files that the plugin has read. Each keeps its first digest, in case it is edited during a long run."""
         settings = [
             s for s in describe_settings(self.system.settings) if s.affects_result and not (training and s.decoding)
         ]
         values = [getattr(self.config, setting.name) for setting in settings]
         paths = self.opened.inputs(self.home, [self.dataset.folder.parent]) - self.modules
         paths |= named_paths(values, self.dataset.workspace, self.opened.read)
-        names = {path: str(path.relative_to(self.home) if path.is_relative_to(self.home) else path) for path in paths}
+        names = {path: stored_name(path, self.home) for path in paths}
         self.digests |= digests_of([path for path in paths if names[path] not in self.digests], self.home)
         return {name: self.digests[name] for name in names.values()}
 

@@ -79,7 +79,9 @@ def tune(
         raise BenchError(f"name the dataset with --dataset: {', '.join(each.name for each in (chosen, *others))}")
     kind = asked[0].kind if asked else bench.results.metrics[chosen.task_among(bench.tasks).primary]
     if len(asked) > 1 or kind.direction == "descriptive":
-        raise BenchError("--metric takes one metric, which must be better when higher or when lower.")
+        raise BenchError(
+            "--metric takes one metric, and it must rank systems: a descriptive one, such as length, cannot."
+        )
     if (by_likelihood := issubclass(kind, LikelihoodMetric)) and "log_probabilities" not in first.declaration.hooks:
         raise BenchError(f"{system} has no `log_probabilities` hook, so it has no {kind.name} to be tuned by.")
     samples = 1 if by_likelihood or issubclass(kind, CostlyMetric) else samples
@@ -89,13 +91,13 @@ def tune(
     measuring = kind.name, [each.settings(chosen.added_metrics())[0] for each in asked], chosen.choices
     basis = chosen.fingerprint, to_json(entry.code).decode(), rest, search.names, seeds, samples, entry.limit, measuring
 
-    def key() -> str:
-        """The metric's version is known only once it has measured."""
+    def search_key() -> str:
+        """What earlier trials must share to count. The metric's version is known only once it has measured."""
         return fingerprint(basis, MetricVersions(chosen.folder, writable=False).of(kind))
 
     plugin, sign = first.declaration.name, -1 if kind.direction == "lower" else 1
-    home, same = home_of(first.declaration.source), key()
-    done = [trial for trial in load_trials(chosen, plugin) if trial.search == same and trial.score is not None]
+    home, key = home_of(first.declaration.source), search_key()
+    done = [trial for trial in load_trials(chosen, plugin) if trial.search == key and trial.score is not None]
     done = [trial for trial in done if search.holds(trial.values) and not changed_files(trial.files, home)]
     resumed, failures = len(done), []
     with bench.space.in_use():
@@ -110,19 +112,14 @@ def tune(
                 )
                 add_to_boards([each for each in asked if each.costly], chosen)
                 score, margin = _score(bench, state, kind.name)
-                done.append(Trial(key(), by_label[state.entry.name], score, margin, files_read(state.entry, chosen)))
+                files = files_read(state.entry, chosen)
+                done.append(Trial(search_key(), by_label[state.entry.name], score, margin, files))
                 add_trials(chosen, plugin, done[-1:])
 
     done.sort(key=lambda trial: (trial.score is None, -sign * (trial.score or 0)))
     if done[0].score is None:
         raise BenchError(f"none of the {len(done)} trials has a score on {kind.name}.")
-    label = kind.label or kind.name
-    rows = [[*(shown(trial.values[name]) for name in search.names), trial.score, trial.margin] for trial in done]
-    note = (
-        f"{len(done)} trials on {chosen.name}/dev" + f", {resumed} of them made before" * bool(resumed) + ". "
-        "The best of many scores is a little too high. The test sets were not used."
-    )
-    table = Table(f"Tuning {system} by {label}", [*search.names, label, "±"], rows, note)
+    table = _trials_table(system, kind.label or kind.name, chosen, search.names, done, resumed)
     return Tuning(done, table, _toml(system, choose(done[0].values), search.names), failures)
 
 
@@ -175,7 +172,7 @@ def _plan(bench: Bench, dataset: Dataset, choice: Choice, label: str, request: R
 
 
 def _labels(batch: Sequence[Mapping[str, Any]]) -> list[str]:
-    """Paths go by their last parts, unless that makes two the same."""
+    """A name for each trial. A path is shortened to its file's name, so trials are numbered if two names clash."""
     brief = [", ".join(f"{key}={shown(value)}" for key, value in values.items()) for values in batch]
     if len(set(brief)) == len(brief):
         return brief
@@ -192,6 +189,18 @@ def _score(bench: Bench, state: Progression, metric: str) -> tuple[float | None,
         return None, None
     board = builder.board("dev", [state.entry], Selection([name], [metric]))
     return board.systems[name][metric].score, board.systems[name][metric].margin
+
+
+def _trials_table(
+    system: str, metric: str, dataset: Dataset, names: Sequence[str], trials: Sequence[Trial], resumed: int
+) -> Table:
+    rows = [[*(shown(trial.values[name]) for name in names), trial.score, trial.margin] for trial in trials]
+    earlier = f", {resumed} of them made before" if resumed else ""
+    note = (
+        f"{len(trials)} trials on {dataset.name}/dev{earlier}. "
+        "The best score is optimistic, because it was picked from many. The test sets were not used."
+    )
+    return Table(f"Tuning {system} by {metric}", [*names, metric, "±"], rows, note)
 
 
 def _toml(system: str, choice: Choice, searched: Sequence[str]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
-from nlgbench.api.errors import BenchError, unknown
+from nlgbench.api.errors import BenchError, require_known
 from nlgbench.files import read_json
 from nlgbench.formats.display import Display
 from nlgbench.workspace.dataset import Dataset
@@ -32,9 +32,7 @@ def clean(
     if not space.exists:
         raise BenchError(f"there is no workspace in {space.shown}")
     datasets = space.chosen(dataset) if dataset else space.datasets()
-    known = {name for each in datasets for name in _names(each)}
-    for name in set(rows) - known:
-        raise unknown("row", name, known)
+    require_known("row", rows, {name for each in datasets for name in _names(each)})
     verb = "would delete" if dry_run else "deleting"
     try:
         with space.in_use(alone=True):
@@ -68,12 +66,13 @@ def _check_readable(dataset: Dataset) -> None:
     files = [*dataset.folder.glob("rows/[!.]*.json"), *dataset.folder.glob("sweeps/[!.]*.json")]
     if len(files) > len(load_histories(dataset)) + len(load_sweeps(dataset)):
         raise BenchError(
-            f"a row's file in {dataset.folder} is damaged, so what it needs is not known, and nothing was deleted.\n"
+            f"a row's file in {dataset.folder} is damaged, so its models are unknown, and nothing was deleted.\n"
             "Run that system again, or delete the file."
         )
 
 
 def _kept(history: History, dataset: Dataset, leaving: Sequence[str]) -> list[Entry]:
+    """The entries that cleaning spares. `leaving` names the rows to take off their boards."""
     shown = [history.standing(dataset), history.trial(dataset)]
     # A run whose outputs are damaged is not shown, but its model spares the next run its training.
     newest = [entry for entry in history.entries[:1] if entry.data == dataset.fingerprint]
@@ -81,6 +80,7 @@ def _kept(history: History, dataset: Dataset, leaving: Sequence[str]) -> list[En
 
 
 def _forget(dataset: Dataset, name: str, kept: Sequence[Entry], leaving: bool, dry_run: bool) -> list[str]:
+    """Drop all but the `kept` entries from a name's history, and describe each that goes."""
     with nullcontext(load_history(dataset, name)) if dry_run else changing(dataset, name) as history:
         gone = [entry for entry in history.entries if entry not in kept]
         history.entries, history.failure = list(kept), None if leaving else history.failure
@@ -88,6 +88,7 @@ def _forget(dataset: Dataset, name: str, kept: Sequence[Entry], leaving: bool, d
 
 
 def _unused(dataset: Dataset, kept: dict[str, list[Entry]], leaving: Sequence[str]) -> Iterator[tuple[Path, str]]:
+    """Each file or folder that no kept entry, sweep or Slurm job needs, with the words that describe it."""
     entries = [entry for each in kept.values() for entry in each]
     for sweep in load_sweeps(dataset):
         if sweep.system in leaving:

@@ -78,7 +78,7 @@ class Dataset(DatasetRecord):
 
     @property
     def scored_splits(self) -> list[str]:
-        return self.test_sets + ["dev"] * bool(self.sizes["dev"])
+        return [*self.test_sets, "dev"] if self.sizes["dev"] else self.test_sets
 
     @cached_property
     def test_data(self) -> dict[str, str]:
@@ -123,7 +123,7 @@ class Dataset(DatasetRecord):
         """This dataset with only so many items in one split, drawn by their ids."""
         drawn = sorted(self.examples(split), key=lambda example: item_seed(0, example.input.id))[:items]
         sampled = replace(self, _loaded={split: drawn})
-        vars(sampled)["test_data"] = self.test_data  # the same rows stand on it
+        vars(sampled)["test_data"] = self.test_data  # so that the whole dataset's rows count as current on it
         return sampled
 
     def check_files(self) -> None:
@@ -136,7 +136,7 @@ class Dataset(DatasetRecord):
         return self.folder / "models" / key
 
     def model_record(self, key: str) -> ModelRecord | None:
-        """What training kept about itself; None until the model is whole."""
+        """The record that training writes last; None until it has."""
         return read_record(self.model(key) / "record.json", ModelRecord, "`bench run` trains that model again.")
 
     def model_is_whole(self, key: str) -> bool:
@@ -191,7 +191,7 @@ def digest_of_examples(examples: Sequence[Example]) -> str:
 
 
 def group_of(split: str) -> str:
-    """Which generated outputs a split is scored on."""
+    """The group of outputs that a split is scored on. All the test sets share the group `test`."""
     return "test" if split.startswith("test") else split
 
 

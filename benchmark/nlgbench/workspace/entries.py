@@ -1,4 +1,4 @@
-"""What each name on a board has pointed to. Models and outputs are stored under keys, and are never replaced."""
+"""The history of each row: its entries, which hold the keys of models and outputs that are never overwritten."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -14,7 +14,7 @@ from nlgbench.workspace.dataset import Dataset
 
 
 class Run(msgspec.Struct):
-    """One seed's keys, made yet or not. `outputs` has `dev` and `test`, each also with `-swap` and `-likelihood`."""
+    """One seed's keys, stored yet or not. `outputs` has `dev` and `test`, each also with `-swap` and `-likelihood`."""
 
     seed: int
     model: str | None
@@ -51,7 +51,7 @@ class Entry(msgspec.Struct, kw_only=True):
     note: str = ""
     #: Sentences for its boards.
     notes: list[str] = []
-    #: Gives this entry with one seed, and with neither --dev-only nor --swap.
+    #: The command that reproduces it, less --seeds, --dev-only and --swap.
     command: str = ""
     #: Some of the seeds that were asked for failed, or have not ended.
     partial: bool = False
@@ -68,7 +68,11 @@ class Entry(msgspec.Struct, kw_only=True):
         return [run for run in self.runs if group in run.outputs and dataset.outputs_record(run.outputs[group])]
 
     def completeness(self, dataset: Dataset) -> tuple[bool, bool, float, float]:
-        """An entry displaces only one that is no more complete."""
+        """What decides which entry is the row: a newer one takes over only if this is at least as great.
+
+        In order: whether it has test outputs, whether it has any outputs, its number of training texts, and its
+        number of seeds where some failed.
+        """
         tested = bool(self.runs_with(dataset, "test"))
         return (
             tested,
@@ -78,7 +82,7 @@ class Entry(msgspec.Struct, kw_only=True):
         )
 
     def located(self, dataset: Dataset) -> "Entry":
-        """With its plugin file where that is now."""
+        """This entry with its plugin file's present path, in case the project has been moved."""
         if not (self.source and self.source.is_file):
             return self
         moved = Path(dataset.folder, self.nearby).resolve() if self.nearby else None
@@ -107,21 +111,21 @@ class History(msgspec.Struct):
         return best if best and best.completeness(dataset)[1] else None
 
     def trial(self, dataset: Dataset) -> Entry | None:
-        """The newest entry, where it stands beside the row because it has no test outputs or less training data."""
+        """The newest entry, if it is shown beside the row because it has no test outputs or less training data."""
         standing, newest = self.standing(dataset), next(iter(self.entries), None)
         if standing and newest and newest.completeness(dataset)[1]:
             return newest if newest.completeness(dataset)[:3] < standing.completeness(dataset)[:3] else None
         return None
 
     def shown(self, dataset: Dataset) -> Iterator[Entry]:
-        """A trial is compared as a control is, so that it changes no rank."""
+        """The row, and any trial. A trial gets the role of a control, so that it changes no rank."""
         if standing := self.standing(dataset):
             yield standing
         if trial := self.trial(dataset):
             yield msgspec.structs.replace(trial, name=f"{self.name} (trial)", role="control")
 
     def add(self, entry: Entry, dataset: Dataset) -> None:
-        """Put an entry first. It takes in any that has the same models and outputs, so seeds add up."""
+        """Put an entry first. An earlier one with the same models and outputs is merged into it, so seeds add up."""
         others = []
         for earlier in self.entries:
             if same_runs(entry.runs, earlier.runs, dataset):

@@ -27,6 +27,7 @@ class _Marker(msgspec.Struct, omit_defaults=True):
 
 class Workspace:
     def __init__(self, root: Path | str | None = None) -> None:
+        #: The path as the user gave it, for messages.
         self.shown = Path(root or os.environ.get("BENCH_WORKSPACE") or "runs")
         self.root = self.shown.resolve()
         if self.root.exists() and not self.root.is_dir():
@@ -113,7 +114,7 @@ class Workspace:
         with locked(self.lock("upgrade")):
             if self._marker() == _Marker(FORMAT):
                 return
-            # Said first, so that an older nlgbench refuses a half-upgraded workspace, and this one takes it up again.
+            # Written first, so that an older nlgbench refuses a half-upgraded workspace, and this one resumes it.
             write_json(self.root / "workspace.json", _Marker(FORMAT, upgrading=True))
             for dataset in self.datasets():
                 format1.upgrade(dataset)
@@ -122,5 +123,5 @@ class Workspace:
 
 def command_for(dataset: Dataset, *words: str) -> str:
     """A `bench` command on this dataset, for the user to type."""
-    elsewhere = ["--workspace", str(dataset.workspace)] * (dataset.workspace != Path("runs").resolve())
+    elsewhere = [] if dataset.workspace == Path("runs").resolve() else ["--workspace", str(dataset.workspace)]
     return shlex.join(["bench", *words, "--dataset", dataset.name, *elsewhere])

@@ -1,4 +1,4 @@
-"""Reading and changing the files that say what each name points to."""
+"""Reading and changing the files that hold each row's history, and each sweep."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

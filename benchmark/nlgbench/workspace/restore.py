@@ -4,6 +4,7 @@ from pathlib import Path
 
 from nlgbench.api.errors import BenchError, unknown
 from nlgbench.files import read_json, write_whole
+from nlgbench.formats.wording import counted
 from nlgbench.workspace.dataset import Dataset
 from nlgbench.workspace.entries import Entry, History, same_runs
 from nlgbench.workspace.folder import Workspace, command_for
@@ -25,14 +26,14 @@ def restore(row: str | None = None, *, dataset: str | None = None, workspace: Pa
             replaced = [e for e in history.entries if e is not standing and e.completeness(target) == level]
             if not (standing and replaced):
                 raise BenchError(f"{row} has replaced no row of {target.name} since the last `bench clean`.")
-            # The row goes last, so that restoring again and again goes through them all.
+            # The present row goes last, so that repeated restores cycle through all the entries.
             rest = [entry for entry in history.entries if entry is not standing and entry is not replaced[0]]
             history.entries = [replaced[0], *rest, standing]
     return f"{row} on {target.name} is again {described(replaced[0])}."
 
 
 def replacement(earlier: Entry | None, history: History, dataset: Dataset) -> str:
-    """What became of the `earlier` row now that its history has a new entry; nothing where it lives on in that."""
+    """A message on what a new entry did to the `earlier` row. It is empty where the two were merged."""
     if not earlier:
         return ""
     place = f"{history.name} on {dataset.name}"
@@ -49,7 +50,8 @@ def replacement(earlier: Entry | None, history: History, dataset: Dataset) -> st
 def described(entry: Entry) -> str:
     if not entry.source:
         return f"the outputs from `{entry.command}`"
-    return f"the run with {len(entry.runs)} seed{'s' * (len(entry.runs) > 1)}" + f" and {entry.note}" * bool(entry.note)
+    seeds = counted(str(len(entry.runs)), "seed")
+    return f"the run with {seeds} and {entry.note}" if entry.note else f"the run with {seeds}"
 
 
 def _restore_dataset(dataset: Dataset) -> str:

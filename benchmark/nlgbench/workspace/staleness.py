@@ -46,7 +46,8 @@ def changes_since(entry: Entry, dataset: Dataset, task: Task | None, config: Con
     ]
     if entry.variant is not None and (table := config.systems.get(entry.name)) is not None:
         secret = [key for key, value in entry.variant.items() if value == HIDDEN]
-        found += ["its settings in bench.toml changed"] * (hidden_table(table, secret) != entry.variant)
+        if hidden_table(table, secret) != entry.variant:
+            found.append("its settings in bench.toml changed")
     return found
 
 

@@ -55,7 +55,7 @@ class Outputs(OutputsRecord, kw_only=True):
 
 
 def read_record(path: Path, kind: type[Record], way_out: str) -> Record | None:
-    """A damaged file is named once, and counts as missing, so that it is made again."""
+    """The file's record, or None. A damaged file gets one warning and counts as missing, so it is made again."""
     try:
         stat = path.stat()
     except FileNotFoundError:

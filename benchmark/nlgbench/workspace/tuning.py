@@ -36,7 +36,7 @@ def add_trials(dataset: Dataset, plugin: str, trials: Sequence[Trial]) -> None:
 
 
 def tuning_note(dataset: Dataset, entry: Entry) -> str:
-    """Readers should know how many tries stand behind a row whose settings a search has tried."""
+    """For a row whose settings were among a search's trials: a note that says how many trials there were."""
     trials = load_trials(dataset, entry.plugin or "")
     if len(trials) > 1 and any(all(entry.settings.get(k) == v for k, v in trial.values.items()) for trial in trials):
         return f"tuned on dev in {len(trials)} trials"

@@ -78,7 +78,7 @@ class Evaluation:
         study = studies[name]
         if difference := study.difference(design):
             raise BenchError(
-                f'the study "{name}" began with other {difference}.\n'
+                f'the study "{name}" began with a different {difference}.\n'
                 "Leave that option out to go on with it, or start another with --study NAME."
             )
         shown = [r for screen in study.screens for r in study.ratings("", screen, "", [1] * len(screen.texts))]

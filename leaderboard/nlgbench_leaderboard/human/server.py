@@ -34,7 +34,7 @@ class _BadAnswer(BenchError):
 
 
 class RatingServer(ThreadingHTTPServer):
-    """Call `serve_forever`, and open `url`. Port 0 takes any free one. A new study is kept once the port is had."""
+    """Call `serve_forever`, and open `url`. Port 0 takes any free one. A new study is stored once the port is bound."""
 
     def __init__(self, study: Study, store: Store, port: int) -> None:
         try:
@@ -66,7 +66,10 @@ class RatingServer(ThreadingHTTPServer):
 
         waiting = [at for at, screen in enumerate(screens) if any(None in values(screen, c) for c in study.criteria)]
         at = request.get("at")
-        at = min(waiting, default=len(screens)) if at is None else range(len(screens) + 1)[at]
+        if at is None:
+            at = min(waiting, default=len(screens))
+        elif at not in range(len(screens) + 1):  # the last position is the closing page
+            raise IndexError(at)
         state = {"at": at, "total": len(screens), "done": len(screens) - len(waiting), "screen": None}
         if at == len(screens):
             return state
@@ -131,7 +134,8 @@ class _Handler(BaseHTTPRequestHandler):
         if self._name() != "screen" or not own_page or self.headers.get_content_type() != "application/json":
             return self._fail(HTTPStatus.FORBIDDEN, "Only the rating page may send answers. Open its address again.")
         try:
-            length = range(_LONGEST_REQUEST)[abs(int(self.headers["Content-Length"]))]
+            if not 0 <= (length := int(self.headers["Content-Length"])) < _LONGEST_REQUEST:
+                raise ValueError(length)
             state = self.server.respond(json.loads(self.rfile.read(length)))
         except _BadAnswer as error:
             body = json.dumps({"advice": str(error), "position": error.position})
@@ -146,7 +150,7 @@ class _Handler(BaseHTTPRequestHandler):
         """Requests are not logged: their addresses hold the secret."""
 
     def _name(self) -> str | None:
-        """What is asked for; None without the secret, or under a host name that another site could point here."""
+        """The requested file. None without the study's secret, or under a foreign host name (DNS rebinding)."""
         secret, slash, name = urlsplit(self.path).path[1:].partition("/")
         local = (self.headers["Host"] or "").partition(":")[0] in ("127.0.0.1", "localhost")
         return name if local and slash and compare_digest(secret.encode(), self.server.study.secret.encode()) else None

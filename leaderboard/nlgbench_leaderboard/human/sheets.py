@@ -45,11 +45,12 @@ def blind_sheet(study: Study) -> str:
     """A row for each screen, shuffled, with empty columns for the rater and the answers."""
     numbers = _numbers(study)
     answers = [criterion + number for criterion in study.criteria for number in numbers]
-    shown = ["input"] * study.shows_input
+    shown = ["input"] if study.shows_input else []
     rows = [["screen", *shown, *(f"text{number}" for number in numbers), "rater", *answers]]
     for screen in study.order(""):
         texts = [text or "(no text)" for text in screen.texts] + [""] * (len(numbers) - len(screen.texts))
-        rows.append([screen.id, *[screen.input] * study.shows_input, *texts, "", *[""] * len(answers)])
+        input = [screen.input] if study.shows_input else []
+        rows.append([screen.id, *input, *texts, "", *[""] * len(answers)])
     return to_csv(rows)
 
 
@@ -103,7 +104,9 @@ def read_named(
     columns += [Column(name, required=False) for name in ("screen", "scale", "criterion", "batch")]
     for number in numbers or [""]:
         columns.append(Column(f"system{number}", (f"sys{number}", f"model{number}")))
-        columns.append(Column(f"text{number}", (f"output{number}", f"ref{number}")[: 1 + bool(number)], required=False))
+        # The challenge calls outputs `ref1`, `ref2`, …, but a lone `ref` is a reference.
+        aliases = (f"output{number}", f"ref{number}") if number else ("output",)
+        columns.append(Column(f"text{number}", aliases, required=False))
         columns += [Column(c + number, [a + number for a in _ALIASES.get(c, ())], required=False) for c in criteria]
     sheet = open_table(path, columns, encoding=encoding)
     present = [criterion for criterion in criteria if criterion + (numbers or [""])[0] in sheet.found]
@@ -148,6 +151,7 @@ def _rows(sheet: Sheet, ratings: Sequence[str]) -> list[TableRow]:
 
 
 def _numbers(study: Study) -> list[str]:
+    """What follows a column's name for each text of a screen: nothing where screens have one text."""
     most = max(len(screen.texts) for screen in study.screens)
     return [""] if study.scale == "likert" else [str(number) for number in range(1, most + 1)]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from math import ceil
 from secrets import token_hex, token_urlsafe
 from typing import TYPE_CHECKING
 
@@ -113,14 +114,14 @@ class Study:
                 yield Rating(self.scale, criterion, rater, comparison, system, screen.item, output, value, self.name)
 
     def difference(self, design: Design) -> str | None:
-        """A setting in which the design is not this study's, with the value that the study has."""
+        """The first option in which the design differs from this study, with the study's value; None if it fits."""
         asked = {**vars(design), "systems": sorted(set(design.systems)) or None, "criteria": None}
         criteria = dict(map(_name_and_question, design.criteria))
         if criteria and {name: criteria[name] or self.criteria.get(name) for name in criteria} != self.criteria:
-            return f"criteria settings ({', '.join(self.criteria)})"
+            return f"--criterion ({', '.join(self.criteria)})"
         for key, value in asked.items():
             if value is not None and value != (own := getattr(self, key)):
-                return f"{key.replace('_', ' ')} settings ({', '.join(own) if key == 'systems' else own})"
+                return f"--system ({', '.join(own)})" if key == "systems" else f"--{key.replace('_', '-')} ({own})"
         return None
 
 
@@ -169,7 +170,7 @@ def _screens(
     fields = {label: "\n".join(text for own, text in input if own == label) for label, _ in input}
     line = " | ".join(f"{label}: {text}" if len(fields) > 1 else text for label, text in input)
     texts = sorted(set(shown.values()), key=lambda text: item_seed(seed, item + text))
-    count = -(-len(texts) // per_screen)
+    count = ceil(len(texts) / per_screen)
     for part in (texts[first::count] for first in range(count)):
         writers = [[system for system in shown if shown[system] == text] for text in part]
         changed = {
@@ -190,7 +191,7 @@ def _questions(criteria: Sequence[str], known: Mapping[str, str]) -> dict[str, s
         name, question = _name_and_question(criterion)
         if not name.isalpha() or name in ("screen", "rater", "input", "text") or not (question or name in known):
             raise BenchError(
-                f'"{criterion}" is no criterion. Choose from {", ".join(known)}, '
+                f'"{criterion}" is not a criterion. Choose from {", ".join(known)}, '
                 'or give a word of your own and its question: --criterion "brevity=Is the text concise?"'
             )
         questions[name] = question or known[name]

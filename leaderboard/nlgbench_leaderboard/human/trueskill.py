@@ -62,7 +62,11 @@ def update(means: Array, variances: Array, winner: int, loser: int, drawn: bool,
 def _play(
     wins: Counts, played: Counts, luck: Array, beta: float, means: Array, variances: Array, powers: Array, pulls: Array
 ) -> None:
-    """One run. `powers` holds exp(μ), so that exp(−|difference|) is a quotient."""
+    """One run. In each match, the system with the highest variance meets one drawn with weight exp(−|Δμ|).
+
+    `luck` has two uniform numbers for each match: for the opponent, and for the result. `powers` holds exp(μ), so
+    that each weight is a quotient, and `pulls` is room for the weights' running sum.
+    """
     for match in range(len(luck)):
         one = 0
         for system in range(len(means)):

@@ -21,6 +21,8 @@ from nlgbench_leaderboard.shared.records import Records, other_test_sets, part_f
 
 @dataclass(frozen=True)
 class Wanted:
+    """What `bench publish` was asked to add."""
+
     #: Empty for all.
     systems: Sequence[str] = ()
     outputs: bool = False
@@ -46,7 +48,10 @@ class Authorship:
 
 
 def merge(records: Records, own: DatasetRows, wanted: Wanted, authored: Authorship) -> list[str]:
-    """Say what changed. If any row is refused, this raises an error that gives each one's reason."""
+    """Add a workspace's rows and parts to `records`, and give a sentence on each change.
+
+    If any row is refused, this raises an error that gives each one's reason.
+    """
     about, said, refused = parts.about(own), [], []
     differing = other_test_sets(records.about, about) if records.parts else []
     if "test" in differing:
@@ -67,8 +72,8 @@ def merge(records: Records, own: DatasetRows, wanted: Wanted, authored: Authorsh
         if not counts or (wanted.systems and row.name not in (*wanted.systems, HUMAN)):
             continue
         # A control's outputs are the dataset's own texts: its inputs, or references from training.
-        is_open = row.name != HUMAN and (versions.entrant(row).role == "system" or row.name in wanted.systems)
-        outputs = own.outputs(row.name) if wanted.outputs and is_open else None
+        may_show_outputs = row.name != HUMAN and (versions.entrant(row).role == "system" or row.name in wanted.systems)
+        outputs = own.outputs(row.name) if wanted.outputs and may_show_outputs else None
         files = row_files(public_row(replace(row, counts=counts)), own.test_data, outputs, wanted.resamples)
         name, new = records.read_back(files)
         earlier = records.named(row.name)
@@ -82,7 +87,8 @@ def merge(records: Records, own: DatasetRows, wanted: Wanted, authored: Authorsh
                 if not versions.lacks(new, earlier[file]):
                     records.delete_row(file)
         elif (reason := _why_kept(new, earlier, is_own)) is not None:
-            said += [f"kept the published {row.name}, {reason}"] * bool(reason)
+            if reason:
+                said.append(f"kept the published {row.name}, {reason}")
         else:
             # Another's row is only outranked. If two people deleted it at once, git could take that for two renamings.
             for file in earlier if is_own else ():
@@ -108,7 +114,8 @@ def _further_parts(records: Records, own: DatasetRows, wanted: Wanted) -> Iterat
     stamps = {name: stamp for name, stamp in ours.items() if stamp == parts.stamp(standing[name])}
     # Published outputs join the examples that are there, which gives away no further text.
     there = records.of_kind(Examples)
-    count = wanted.examples or wanted.outputs * max((len(part.examples) for part in there), default=0)
+    published = max((len(part.examples) for part in there), default=0)
+    count = wanted.examples or (published if wanted.outputs else 0)
     shown = {(name, row.stamp) for part in there for name, row in part.rows.items()}
     for part in parts.further_parts(own, stamps, count, whole=not wanted.systems):
         if isinstance(part, Examples) and not wanted.examples:
@@ -117,7 +124,7 @@ def _further_parts(records: Records, own: DatasetRows, wanted: Wanted) -> Iterat
 
 
 def remove(records: Records, name: str) -> None:
-    """With its examples. The dataset goes with its last row."""
+    """Remove a row and its examples. Removing the last row removes the dataset."""
     for file in records.named(name):
         records.delete_row(file)
     for file, part in list(records.parts.items()):
@@ -140,14 +147,13 @@ def tidy(records: Records) -> None:
 
 
 def _why_kept(new: Row, earlier: dict[str, Row], is_own: bool) -> str | None:
-    """None where the new row is to stand; empty where keeping the old one loses nothing."""
+    """Why the published row is kept; None where the new one replaces it, and empty where the two say the same."""
     if not earlier:
         return None
     old = earlier[versions.fullest(earlier)]
     missing, is_same = versions.lacks(new, old), versions.same_counts(new, old)
     if missing:
-        is_quiet = is_same and versions.same_counts(old, new)
-        return "" if is_quiet else f"which has {wording.listing(missing)}"
+        return "" if is_same and versions.same_counts(old, new) else f"which has {wording.listing(missing)}"
     if is_own or versions.lacks(old, new):
         return None
     return "" if is_same else "which is another's run of the same system"
@@ -165,12 +171,13 @@ def _merge_part(records: Records, part: Part, authored: Authorship) -> Iterator[
     if isinstance(part, Examples):
         yield f"added {len(part.examples):,} items of {part.test_set}, with their inputs, references and outputs"
     elif isinstance(part, About):
-        yield "described the dataset" + f": {part.command}" * bool(part.command)
+        yield f"described the dataset: {part.command}" if part.command else "described the dataset"
     elif not isinstance(part, Sentiment):
         yield f"{'replaced your' if own else 'added'} {subject}"
 
 
 def _adds_to(part: Part, others: Sequence[Part]) -> bool:
+    """Whether a part says more than those that other people published on its subject."""
     if isinstance(part, Examples | Sentiment):
         alike = [other for other in others if isinstance(other, Examples | Sentiment)]
         known = {(name, row.stamp) for other in alike for name, row in other.rows.items()}
@@ -190,8 +197,8 @@ def _difference(new: Row, old: Row) -> str:
 
 
 def _added(row: Row, verb: str) -> str:
-    """All of a row that its author may not want to be seen."""
-    lines = [f"{verb} {row.name}" + ", with its outputs" * row.has_outputs, row.command]
+    """The message for an added row. It has the command and settings, for the author to check that none is private."""
+    lines = [f"{verb} {row.name}, with its outputs" if row.has_outputs else f"{verb} {row.name}", row.command]
     if row.runs and (settings := settings_line(row.runs[0])):
         lines.append(f"settings: {settings}")
     return "\n    ".join(filter(None, lines))

@@ -26,7 +26,7 @@ def old_boards(folder: Path, with_records: Collection[Path]) -> dict[Path, list[
 
 
 def refuse_to_drop(old: dict[Path, list[Board]], results: Sequence[Results]) -> None:
-    """Only the workspace that made them can write over them: it has each row, with the same score, and the tables."""
+    """Refuse to write over old pages, unless the new results have their tables, and each row with the same score."""
     new = {(board.dataset, board.test_set): board for each in results for board in each.boards}
     lost = {
         path: names
@@ -56,4 +56,5 @@ def _lost(old: Board, new: Board | None) -> list[str]:
         for name in old.systems
         if new and name in new.systems and isclose(score(old, name), score(new, name), rel_tol=1e-4)
     }
-    return [*(old.systems.keys() - kept), *["its tables"] * bool(old.tables and not (new and new.tables))]
+    lost = list(old.systems.keys() - kept)
+    return [*lost, "its tables"] if old.tables and not (new and new.tables) else lost

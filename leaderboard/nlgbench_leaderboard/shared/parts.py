@@ -1,4 +1,4 @@
-"""What a published dataset holds beside its rows. Where a part speaks of a row, it has that row's `stamp`."""
+"""What a published dataset holds beside its rows. A part that describes a row holds that row's `stamp`."""
 
 from __future__ import annotations
 
@@ -112,7 +112,7 @@ def subject(part: Part) -> str:
 
 
 def stamp(row: Row) -> str:
-    """Changes when the first seed's outputs do, as far as the first metric that counts can tell."""
+    """A hash that changes with the first seed's outputs. It is taken from that seed's counts on the first metric."""
     measured = (row.counts.get("test") or next(iter(row.counts.values()))).as_stored().measured
     first = next((seeds[0] for seeds in measured.counts.values() if seeds[0].ndim), None)
     return "" if first is None else sha256(first.round(6).tobytes()).hexdigest()[:16]

@@ -105,7 +105,7 @@ def _counts(counts: RowCounts, settings: Mapping[str, Any]) -> RowCounts:
 
 
 def _note(note: str, settings: Mapping[str, Any]) -> str:
-    """A row's note quotes the settings that were changed. Only they can tell where each value ends."""
+    """A row's note without private values. It quotes settings, and only they show where each value ends."""
     for key, value in settings.items():
         if (safe := shown(_setting(key, value))) != shown(value):
             note = note.replace(f"{key}={shown(value)}", f"{key}={safe}")

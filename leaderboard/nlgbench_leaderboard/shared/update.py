@@ -24,7 +24,7 @@ class Update:
 
     folder: Path
     datasets: list[Records]
-    #: For the user: each change, and each row that stayed as it was against their expectation.
+    #: Messages for the user: each change, and each row that was not replaced.
     said: list[str] = field(default_factory=list)
     authored: list[Authorship] = field(default_factory=list)
 

@@ -44,7 +44,7 @@ def verify(
         name = records.about.dataset
         try:
             site({records.folder.name: report_of(records, resamples)})
-        except Exception as error:  # whatever a stranger's numbers do to a plot, the rebuild after a merge would meet
+        except Exception as error:  # any failure here would also stop the pages from being rebuilt after the merge
             found.differences.append(f"{name}: its pages cannot be drawn: {error}")
         if name in prepared:
             _check_rows(records, Verifier(name, workspace, plugins), found)
@@ -72,7 +72,7 @@ def _check_rows(records: Records, verifier: Verifier, found: Verification) -> No
         path, label = records.folder / ROWS / file, f"{about.dataset}/{row.name}"
         if not row.has_outputs and row.name != HUMAN:
             if path.with_suffix(OUTPUTS).exists():
-                found.differences.append(f"{label}: its record denies the outputs that lie beside it")
+                found.differences.append(f"{label}: it has a file of outputs, but its record says that it has none")
             bare.append(row.name)
             continue
         try:

@@ -1,4 +1,4 @@
-"""Two rows under one name: whether they are one system's, and which says more."""
+"""Two rows under one name: whether they are the same system's, and which is more complete."""
 
 from __future__ import annotations
 
@@ -49,7 +49,7 @@ def lacks(row: Row, other: Row) -> list[str]:
 
 
 def fullest(versions: Mapping[str, Row]) -> str:
-    """The name of the file that stands on the board, whatever the order in which they came."""
+    """The file name of the most complete row, which the board shows. The order of publishing does not matter."""
 
     def fullness(file: str) -> Sequence[object]:
         row, own = versions[file], entrant(versions[file])
@@ -60,7 +60,7 @@ def fullest(versions: Mapping[str, Row]) -> str:
 
 
 def _agree(one: Row, other: Row) -> bool:
-    """In all that both have counted, but for the digits in which two machines can differ."""
+    """Whether the counts that both rows have are equal, up to floating-point differences between machines."""
     ours, theirs = _arrays(one), _arrays(other)
     both = [(ours[at], theirs[at]) for at in ours.keys() & theirs.keys()]
     return bool(both) and all(a.shape == b.shape and np.allclose(a, b, 1e-9, 1e-12, True) for a, b in both)

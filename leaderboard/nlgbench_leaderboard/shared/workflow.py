@@ -15,7 +15,7 @@ from nlgbench_leaderboard.shared.parts import About
 
 
 def workflow_file(folder: Path, datasets: Sequence[About], resamples: int) -> tuple[Path, bytes]:
-    """Its place is in the git repository that holds the folder, or else in the folder, which is then to become one."""
+    """The workflow's path and content. It goes in the git repository that holds the folder, or else in the folder."""
     folder = folder.resolve()
     root = next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)
     if not _is_plain(inside := folder.relative_to(root).as_posix()):
@@ -23,7 +23,7 @@ def workflow_file(folder: Path, datasets: Sequence[About], resamples: int) -> tu
     lines = [line for about in datasets for line in _preparing(about)]
     values = {
         "folder": json.dumps(inside),
-        "resamples": f" --resamples {resamples}" * (resamples != 1000),
+        "resamples": f" --resamples {resamples}" if resamples != 1000 else "",
         "prepare": indent("\n".join(lines), " " * 10),
     }
     text = files(__package__).joinpath("workflow.yml").read_text("utf-8")

@@ -7,7 +7,7 @@ from nlgbench_tasks.pairs import card, dataset, demo
 from nlgbench_tasks.pairs.options import METRICS, InputOptions, Options
 from nlgbench_tasks.pairs.sources import as_input, tidy
 from nlgbench_tasks.pairs.splits import cluster_of
-from nlgbench_tasks.reviews.remarks import remarks
+from nlgbench_tasks.remarks import remarks
 
 _TEST_SETS = {
     "dev": "Items held out for choosing settings, so scores here may be optimistic.",

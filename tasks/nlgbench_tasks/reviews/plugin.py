@@ -111,7 +111,7 @@ class Reviews(Task):
         return review_input(mine["product_id"], theirs["description"], theirs["keywords"], mine["rating"])
 
     def remarks(self, board: Board) -> list[str]:
-        from nlgbench_tasks.reviews.remarks import remarks
+        from nlgbench_tasks.remarks import remarks
 
         return remarks(board)
 

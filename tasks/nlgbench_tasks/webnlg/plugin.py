@@ -6,7 +6,7 @@ from pathlib import Path
 
 from nlgbench import BenchError, Board, Example, Input, Prepared, Progress, Table, Task, fingerprint, hookimpl, option
 from nlgbench_tasks.cards import sizes
-from nlgbench_tasks.reviews.remarks import remarks
+from nlgbench_tasks.remarks import remarks
 from nlgbench_tasks.webnlg import demo
 from nlgbench_tasks.webnlg.triples import as_input
 

@@ -101,7 +101,7 @@ def test_a_likelihood_that_fails_leaves_the_row_on_the_board(lab):
     ("value", "problem"),
     [
         (BLIND, ""),
-        ("-4.0 * len(text.split())", "no distribution over strings can afford"),
+        ("-4.0 * len(text.split())", "too high for a distribution over strings"),
         ("-1.0", "which is over 1"),
         (f"{BLIND} - len(examples)", "change with the batch"),
     ],

@@ -49,7 +49,7 @@ def test_a_range_is_searched_within_its_ends_and_goes_on_where_it_stopped(peak):
         ({"rte": "1,2"}, {}, 'Did you mean "rate"'),
         ({"rate": "2..1"}, {}, "is no range"),
         ({"rate": "-1,1"}, {}, "must not be negative"),
-        ({"rate": "1,2"}, {"metric": "length"}, "better when higher"),
+        ({"rate": "1,2"}, {"metric": "length"}, "it must rank systems"),
         ({"rate": "1,2"}, {"metric": "bits"}, "no `log_probabilities` hook"),
     ],
 )

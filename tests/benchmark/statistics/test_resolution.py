@@ -66,7 +66,7 @@ def test_the_doubt_is_divided_as_it_was_planted(noise, shares, remedy):
 
 def test_what_one_seed_or_one_sample_cannot_show_is_not_claimed(noise):
     board = sampled_board(noise, of_items=1, of_samples=1, of_seeds=0, seeds=1)
-    assert board.resolution.seeds is None and "what the seeds add is unknown" in wording.resolution(board)
+    assert board.resolution.seeds is None and "the seeds' share is unknown" in wording.resolution(board)
     found = board_of({"a": noise(30), "b": noise(30)}).resolution
     assert (found.items, found.samples, found.seeds) == (1, None, None)
 

@@ -70,7 +70,7 @@ def test_verify_accepts_honest_rows_and_finds_each_forgery(people):
         (OUTPUTS, lambda held: held["dev"][1].pop(), "does not have 2 samples"),
         (OUTPUTS, lambda held: held.pop("test-swap"), "swapped outputs for 0"),
         (OUTPUTS, lambda held: held["test"][0][0].pop(), "259 outputs for 260 inputs"),
-        (RECORD, set_in(lambda held: held, "has_outputs", False), "denies the outputs"),
+        (RECORD, set_in(lambda held: held, "has_outputs", False), "its record says that it has none"),
         ("human.*.counts.xz", counted("exact", "real", 0, [100, 0]), "human, test"),
     ]
     for expected in each_change(people, forgeries):

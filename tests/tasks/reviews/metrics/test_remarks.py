@@ -3,7 +3,7 @@ from made_boards import counts, metric
 
 from nlgbench import Entrant
 from nlgbench.statistics import Measured, compare
-from nlgbench_tasks.reviews.remarks import remarks
+from nlgbench_tasks.remarks import remarks
 
 
 def board(clusters=100, **scores):

@@ -1,4 +1,4 @@
-"""The sentences under a board that say what its baselines and controls show. They suit any task."""
+"""The sentences under a board that say what its baselines and controls show."""
 
 from collections.abc import Iterator
 
