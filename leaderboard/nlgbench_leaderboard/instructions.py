@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from nlgbench import Results
 from nlgbench.formats import wording
+from nlgbench.formats.document import printable
 from nlgbench_leaderboard.data_source import DataSource, prepares
 
 
@@ -15,6 +16,11 @@ from nlgbench_leaderboard.data_source import DataSource, prepares
 class Step:
     text: str
     commands: Sequence[str] = ()
+
+    @property
+    def script(self) -> str:
+        """The commands, for pasting. In a stranger's row, a control code such as Ctrl-C could end the quotes early."""
+        return printable("\n".join(self.commands))
 
 
 def anyone_can_join(results: Results) -> bool:

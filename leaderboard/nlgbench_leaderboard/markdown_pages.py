@@ -142,10 +142,10 @@ def _steps(steps: Sequence[instructions.Step]) -> str:
 def _step(label: str, step: instructions.Step) -> str:
     """`label` is Markdown already."""
     text = f"**{label}** {escape(step.text)}" if label else escape(step.text)
-    if not (commands := "\n".join(step.commands)):
+    if not step.script:
         return text
-    fence = "```" + max(re.findall("`+", commands), key=len, default="")
-    return f"{text}\n\n{fence}sh\n{commands}\n{fence}"
+    fence = "```" + max(re.findall("`+", step.script), key=len, default="")
+    return f"{text}\n\n{fence}sh\n{step.script}\n{fence}"
 
 
 def _page(parts: Sequence[str]) -> str:

@@ -78,11 +78,13 @@ def verify(
     workspace: WorkspaceFlag = DEFAULT_WORKSPACE,
 ) -> None:
     """Score a published folder's outputs again, against the prepared data. Any difference gives exit status 1."""
+    from nlgbench.formats.document import printable
+
     found = nlgbench_leaderboard.verify(
         folder, workspace=workspace, dataset=dataset, plugins=plugin or (), resamples=resamples
     )
     for word, lines in (("verified", found.verified), ("not checked", found.unchecked), ("WRONG", found.differences)):
         for line in lines:
-            typer.echo(f"{word}: {line}")
+            typer.echo(f"{word}: {printable(line)}")  # it may quote a stranger's record
     if found.differences:
         raise typer.Exit(1)

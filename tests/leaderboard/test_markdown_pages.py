@@ -130,6 +130,12 @@ def test_the_official_credit_is_still_recognised_once_it_is_published(task):
     assert instructions.anyone_can_join(prepared_by(f"bench prepare {task} --from copy", credit))
 
 
+def test_a_strangers_command_reaches_no_page_with_control_codes_that_a_terminal_would_obey():
+    results = replace(made_results(), commands=["bench run a --set 'prompt=one\ntwo\x03\x1b[201~\u202e'"])
+    for page in (PAGES["dataset"](results), b"".join(web_page([Report(results, [], {})], {})).decode()):
+        assert "prompt=one\ntwo\ufffd\ufffd[201~\ufffd" in page
+
+
 def test_a_dataset_with_no_recorded_command_is_not_called_open():
     results = replace(made_results(), commands=["bench run lols"])
     assert "No command is recorded" in instructions.reproduce(results)[0].text

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 # Control codes and the marks that turn the direction of writing could rewrite what stands around a name.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -88,4 +88,9 @@ def tabulated(rows: Sequence[Sequence[str]], format: str, alignment: Sequence[st
 
 
 def one_line(text: str) -> str:
-    return _UNPRINTABLE.sub("\ufffd", " ".join(text.split()))
+    return printable(" ".join(text.split()))
+
+
+def printable(text: str) -> str:
+    """The text with its line breaks and tabs, and a replacement character for any other control code."""
+    return _UNPRINTABLE.sub("\ufffd", text)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 from nlgbench import BenchError, unknown
 from nlgbench.boards.published import HUMAN, dataset_names, workspace_rows
 from nlgbench_leaderboard.folder import update_folder
+from nlgbench_leaderboard.instructions import anyone_can_join
 from nlgbench_leaderboard.publishing import report_of, site
 from nlgbench_leaderboard.report import file_names
 from nlgbench_leaderboard.shared import merging
@@ -16,6 +18,8 @@ from nlgbench_leaderboard.shared.merging import Authorship, Wanted
 from nlgbench_leaderboard.shared.old_folders import old_boards, refuse_to_drop
 from nlgbench_leaderboard.shared.records import Records, read_folder
 from nlgbench_leaderboard.shared.workflow import workflow_file
+
+log = logging.getLogger("nlgbench")
 
 
 @dataclass
@@ -71,6 +75,13 @@ class Update:
         datasets = sorted((records for records in self.datasets if records.rows), key=lambda records: records.folder)
         reports = {records.folder.name: report_of(records, resamples) for records in datasets}
         refuse_to_drop(self._old, [report.results for report in reports.values()])
+        for results in (report.results for report in reports.values()):
+            if not results.credit and not anyone_can_join(results):
+                log.warning(
+                    "warning: the pages cannot say where the data of %s comes from. Give it a sentence under [credits] "
+                    "in bench.toml, and publish again.",
+                    results.dataset,
+                )
         deleted = [path for records in self.datasets for path in records.deleted]
         pages = site(reports) if reports or not deleted else {}
         added = {

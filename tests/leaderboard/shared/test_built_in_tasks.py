@@ -1,5 +1,7 @@
 import inspect
+import logging
 import re
+from pathlib import Path
 
 import pytest
 
@@ -9,7 +11,7 @@ from nlgbench.boards.published import load_metrics, load_tasks
 from nlgbench.datasets.prepare import prepare_demo
 from nlgbench.formats.display import Display
 from nlgbench.workspace.folder import Workspace
-from nlgbench_leaderboard import publish, read, verify
+from nlgbench_leaderboard import publish, read, report, verify
 from nlgbench_leaderboard.plots import scores
 
 
@@ -32,3 +34,22 @@ def test_a_review_board_keeps_its_remarks_and_sentiment_plot_without_the_dataset
         assert (ours.systems, ours.pairs, ours.notes[:-1]) == (theirs.systems, theirs.pairs, theirs.notes)
     assert verify("site", workspace="runs").verified == ["demo-reviews/human", "demo-reviews/mine"]
     assert all(path.read_bytes() == written[path] for path in publish("site", workspace="nobody"))
+
+
+def test_a_board_from_a_local_table_warns_until_its_front_page_can_say_where_the_data_is_from(
+    tmp_path, monkeypatch, caplog
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(report, "draw", lambda results, sentiment=None: [])
+    monkeypatch.setattr(logging.getLogger("nlgbench"), "propagate", True)
+    Path("all.csv").write_text("input,reference\n" + "".join(f"in {n},out {n}\n" for n in range(20)))
+    Path("mine.txt").write_text("out\nout\n")
+    nlgbench.prepare("pairs", name="shop", train="all.csv", metrics="bleu", quiet=True)
+    nlgbench.submit("mine.txt", quiet=True)
+    publish("site")
+    assert "cannot say where the data of shop comes from" in caplog.text
+    caplog.clear()
+    Path("bench.toml").write_text('[credits]\nshop = "From our till."')
+    publish("site")
+    assert "cannot say" not in caplog.text
+    assert "cannot download it: it was prepared from all.csv. From our till." in Path("site/README.md").read_text()
