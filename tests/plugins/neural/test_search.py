@@ -163,8 +163,6 @@ def test_a_gpu_is_read_once_in_eight_steps(trained, how, shrinking, monkeypatch)
     with reads:
         assert trained.generate(max_length=24, **how) == texts
     assert len(steps) >= 8
-    if trained.name == "lstm_copy" and reads.count - steps[0] > len(steps):
-        pytest.xfail("its own step reads which rows are within a copied word")
     assert reads.count - steps[0] == len(steps) // 8
 
 
