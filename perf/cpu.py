@@ -1,10 +1,10 @@
 """Every speed target for a CPU, in one table. Peers are installed into perf/.peers/ on first use.
 
-    python perf/cpu.py --e2e FOLDER --reviews FILE      every row: about half an hour on two cores
-    python perf/cpu.py beam help                        only these
+    python perf/cpu.py --e2e FOLDER --reviews FILE --products FILE    every row: half an hour on two cores
+    python perf/cpu.py beam help                                      only these
 
-Beside a peer: train-att, train-conc, greedy, beam, e2e, bleu, bleu-1, bleu-5, rouge, bertscore, faithfulness,
-               meteor, language-model, read
+Beside a peer: train-att, train-att-small, train-conc, train-transformer, greedy, beam, pragmatic, hf, e2e, bleu,
+               bleu-1, bleu-5, rouge, bertscore, faithfulness, meteor, language-model, read
 Waits:         help, score, demo, together, nothing-to-do, tests, prepare
 Growth:        scoring-growth, training-growth
 
@@ -18,12 +18,16 @@ from peers import PEERS
 from targets import Row, tabulate
 
 
-def rows(e2e: Path | None, reviews: Path | None, generated: Path) -> dict[str, Row]:
+def rows(e2e: Path | None, reviews: Path | None, products: Path | None, generated: Path) -> dict[str, Row]:
     return {
-        "train-att": Row("training.py", "--system", "lstm-att", "--peer", "joeynmt", speed=2.5),
+        "train-att": Row("training.py", "--system", "lstm-att", "--peer", "joeynmt", speed=5),
+        "train-att-small": Row("small_attention.py", reviews, growth=1.6),
         "train-conc": Row("training.py", "--system", "lstm-conc", "--peer", "plain", speed=4),
-        "greedy": Row("generation.py", "--beam", 1, speed=3),
-        "beam": Row("generation.py", "--beam", 3, speed=3),
+        "train-transformer": Row("transformer_training.py", speed=2),
+        "greedy": Row("generation.py", "--beam", 1, speed=5),
+        "beam": Row("generation.py", "--beam", 3, speed=4),
+        "pragmatic": Row("beam_versions.py", "--systems", "pragmatic", "--e2e", e2e, speed=3),
+        "hf": Row("hf.py", products, speed=1.5),
         "e2e": Row("scoring.py", "e2e", e2e, speed=20),
         "bleu": Row("scoring.py", "bleu", reviews, speed=8),
         "bleu-1": Row("scoring_in_python.py", "bleu", reviews, "--systems", 1, speed=3),
@@ -49,10 +53,11 @@ def rows(e2e: Path | None, reviews: Path | None, generated: Path) -> dict[str, R
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("rows", nargs="*", metavar="ROW")
-    parser.add_argument("--e2e", type=Path, metavar="FOLDER", help="with testset_w_refs.csv and outputs/*.tsv")
+    parser.add_argument("--e2e", type=Path, metavar="FOLDER", help="with the dataset's files and outputs/*.tsv")
     parser.add_argument(
         "--reviews", type=Path, metavar="FILE", help="gzipped JSON lines with product_id, rating and text"
     )
+    parser.add_argument("--products", type=Path, metavar="FILE", help="gzipped JSON lines with description")
     parser.add_argument(
         "--generated",
         type=Path,
@@ -61,4 +66,4 @@ if __name__ == "__main__":
         help="where files of Amazon's shape are kept (3.3 GB), and are written if absent",
     )
     given = parser.parse_args()
-    tabulate(rows(given.e2e, given.reviews, given.generated), given.rows, parser)
+    tabulate(rows(given.e2e, given.reviews, given.products, given.generated), given.rows, parser)
