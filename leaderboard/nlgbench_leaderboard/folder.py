@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -50,6 +50,16 @@ def update_folder(
         _record(folder, pages)
     except OSError as error:
         raise BenchError(f"cannot publish into {folder}: {error}.\nMend that, or name another folder.") from error
+
+
+def file_names(names: Iterable[str]) -> list[str]:
+    """For each name, a different one that is safe in a path or a link on any system."""
+    made: list[str] = []
+    for name in names:
+        made.append(re.sub(r"[^a-z0-9_]+", "-", name.lower())[:80].strip("-_") or "unnamed")
+        while made[-1] in made[:-1]:
+            made[-1] += "-2"
+    return made
 
 
 def _owned(folder: Path, datasets: Collection[str]) -> set[str]:

@@ -36,7 +36,9 @@ def publish(
         Path, typer.Argument(metavar="DIR", help="The leaderboard's folder. Its other rows and files stay.")
     ],
     dataset: Annotated[str | None, typer.Option(help="Publish this dataset's rows only.")] = None,
-    systems: Annotated[list[str] | None, typer.Option(help="Publish these rows only, such as a,b.")] = None,
+    systems: Annotated[
+        list[str] | None, typer.Option(metavar="A,B", help="Publish these rows only, such as a,b.")
+    ] = None,
     outputs: Annotated[bool, typer.Option("--outputs", help="Add the systems' outputs, for bench verify.")] = False,
     examples: Annotated[int, typer.Option(help="Show this many test items of each dataset, with their text.")] = 0,
     remove: Annotated[

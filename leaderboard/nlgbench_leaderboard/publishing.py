@@ -8,9 +8,10 @@ from dataclasses import replace
 from nlgbench import BenchError
 from nlgbench.formats import render
 from nlgbench.formats.spreadsheet import pairs_csv
+from nlgbench_leaderboard.folder import file_names
 from nlgbench_leaderboard.markdown_pages import dataset_page, index_page
 from nlgbench_leaderboard.pair_limit import with_fewer_pairs
-from nlgbench_leaderboard.report import Report, file_names
+from nlgbench_leaderboard.report import Report
 from nlgbench_leaderboard.shared.records import Records
 from nlgbench_leaderboard.shared.reports import examples_of, results_of, sentiment_of
 from nlgbench_leaderboard.web import web_page

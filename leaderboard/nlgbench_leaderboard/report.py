@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -64,13 +63,3 @@ def sample(items: Items, count: int) -> Items:
         outputs={name: [outputs[index] for index in chosen] for name, outputs in items.outputs.items()},
         scores={name: {metric: scores[chosen] for metric, scores in row.items()} for name, row in items.scores.items()},
     )
-
-
-def file_names(names: Iterable[str]) -> list[str]:
-    """For each name, a different one that is safe in a path or a link on any system."""
-    made: list[str] = []
-    for name in names:
-        made.append(re.sub(r"[^a-z0-9_]+", "-", name.lower())[:80].strip("-_") or "unnamed")
-        while made[-1] in made[:-1]:
-            made[-1] += "-2"
-    return made

@@ -18,7 +18,7 @@ import nlgbench
 from nlgbench import BenchError
 from nlgbench.formats import render, wording
 from nlgbench_leaderboard import publishing, report
-from nlgbench_leaderboard.folder import MANIFEST, update_folder
+from nlgbench_leaderboard.folder import MANIFEST, file_names, update_folder
 from nlgbench_leaderboard.pair_limit import with_fewer_pairs
 from nlgbench_leaderboard.plugin import commands, write_pages
 from nlgbench_leaderboard.report import Report, sample
@@ -30,7 +30,7 @@ SVG_TEXT = "{http://www.w3.org/2000/svg}text"
 
 def site(every, examples=0):
     reports = [Report.of(each, {"test": sample(each.items("test"), examples)} if examples else {}) for each in every]
-    return publishing.site(dict(zip(report.file_names(each.dataset for each in every), reports, strict=True)))
+    return publishing.site(dict(zip(file_names(each.dataset for each in every), reports, strict=True)))
 
 
 @pytest.fixture(scope="module")

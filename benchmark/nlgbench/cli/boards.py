@@ -17,8 +17,12 @@ from nlgbench.cli.options import DatasetFlag, DeviceFlag, OnFlag, SetFlag, argum
 def leaderboard(
     dataset: DatasetFlag = None,
     test_set: Annotated[str | None, typer.Option(metavar="NAME", help="Only this board: test, dev, …")] = None,
-    systems: Annotated[list[str] | None, typer.Option(help="Only these rows, such as lstm-att,product-id.")] = None,
-    metrics: Annotated[list[str] | None, typer.Option(help="Only these columns. Any that is new is measured.")] = None,
+    systems: Annotated[
+        list[str] | None, typer.Option(metavar="A,B", help="Only these rows, such as lstm-att,product-id.")
+    ] = None,
+    metrics: Annotated[
+        list[str] | None, typer.Option(metavar="A,B", help="Only these columns. Any that is new is measured.")
+    ] = None,
     baseline: Annotated[
         str | None, typer.Option(metavar="NAME", help="The row that the mark * compares each system with.")
     ] = None,

@@ -21,7 +21,9 @@ SetFlag = Annotated[
         "--set", metavar="KEY=VALUE", help="Change a setting. SYSTEM.KEY changes only that system's. Repeatable."
     ),
 ]
-DeviceFlag = Annotated[str, typer.Option("--device", help="Where models run: auto, cpu, cuda or cuda:N.")]
+DeviceFlag = Annotated[
+    str, typer.Option("--device", metavar="NAME", help="Where models run: auto, cpu, cuda or cuda:N.")
+]
 TimeoutFlag = Annotated[
     float | None, typer.Option("--timeout", metavar="SECONDS", help="Fail a run that takes longer.")
 ]
@@ -35,7 +37,7 @@ ThreadsFlag = Annotated[
         "--threads", metavar="N", help="Threads for each run. By default 1 for a small model, else every core."
     ),
 ]
-OnFlag = Annotated[str, typer.Option("--on", help="Where to run: local (this machine) or slurm.")]
+OnFlag = Annotated[str, typer.Option("--on", metavar="PLACE", help="Where to run: local (this machine) or slurm.")]
 SeedsFlag = Annotated[
     int | None,
     typer.Option("--seeds", metavar="N", help="Train with seeds 1 to N. By default as many as the row has, or 1."),

@@ -35,7 +35,9 @@ if TYPE_CHECKING:
 
 
 def run(
-    systems: Annotated[list[str] | None, typer.Argument(metavar="SYSTEM…", show_default=False)] = None,
+    systems: Annotated[
+        list[str] | None, typer.Argument(metavar="SYSTEM…", help="Names from `bench list`.", show_default=False)
+    ] = None,
     all: Annotated[
         bool, typer.Option("--all", help="Run every system that has no required setting, and those in bench.toml.")
     ] = False,
@@ -52,7 +54,7 @@ def run(
         int | None, typer.Option(metavar="N", help="Only try it on N items of dev, and keep no row.")
     ] = None,
     metrics: Annotated[
-        list[str] | None, typer.Option(help="Add these metrics to the boards, such as ter,bertscore.")
+        list[str] | None, typer.Option(metavar="A,B", help="Add these metrics to the boards, such as ter,bertscore.")
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Train and generate again, even if nothing changed.")] = False,
     debug: Annotated[bool, typer.Option("--debug", help="Run in this terminal, for print and breakpoint().")] = False,

@@ -19,11 +19,14 @@ def score(
             help="Files of outputs. NAME=FILE names a system, and files under one name are its seeds.",
         ),
     ],
-    refs: Annotated[list[Path], typer.Option(help="The references. Repeat it for one file for each reference.")],
+    refs: Annotated[
+        list[Path], typer.Option(metavar="FILE", help="The references. Repeat it for one file for each reference.")
+    ],
     metrics: Annotated[
         list[str] | None,
         typer.Option(
-            help="Metrics, such as bleu,nist. By default the task's, or BLEU, NIST, METEOR, ROUGE-L and CIDEr."
+            metavar="A,B",
+            help="Metrics, such as bleu,nist. By default the task's, or BLEU, NIST, METEOR, ROUGE-L and CIDEr.",
         ),
     ] = None,
     set: Annotated[

@@ -52,5 +52,5 @@ def _parameter(field: Field[Any], hint: Any) -> Parameter:
     )
     if get_origin(hint) is tuple:  # a repeatable flag
         hint = GenericAlias(list, get_args(hint)[:1])
-    annotation = Annotated[hint | None, option]  # type: ignore[valid-type]
+    annotation = Annotated[hint | None, option]
     return Parameter(field.name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)

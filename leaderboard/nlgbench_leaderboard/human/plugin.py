@@ -21,10 +21,14 @@ StudyName = Annotated[str | None, typer.Option(metavar="NAME", help="Go on with 
 Scale = Annotated[str | None, typer.Option(help="likert (one text, 1 to 6) or magnitude (texts side by side).")]
 TestSet = Annotated[str | None, typer.Option(metavar="NAME", help="The board: test (the default), dev, …")]
 Items = Annotated[int | None, typer.Option(help="How many inputs to draw. The default is 60.")]
-Systems = Annotated[list[str] | None, typer.Option(help="Repeatable. The default is every ranked system.")]
+Systems = Annotated[
+    list[str] | None, typer.Option(metavar="NAME", help="A system to rate. Repeatable. By default every ranked one.")
+]
 Criteria = Annotated[
     list[str] | None,
-    typer.Option(help='naturalness, informativeness, quality, the task\'s own, or "NAME=Question?". Repeatable.'),
+    typer.Option(
+        metavar="NAME", help='naturalness, informativeness, quality, the task\'s own, or "NAME=Question?". Repeatable.'
+    ),
 ]
 Verbatim = Annotated[
     bool | None, typer.Option("--verbatim", help="Show outputs with their own capitals, spacing and tokens.")
@@ -32,7 +36,7 @@ Verbatim = Annotated[
 FileScale = Annotated[str | None, typer.Option(help="likert, magnitude, or direct (0 to 100).")]
 Without = Annotated[list[str] | None, typer.Option(metavar="SYSTEM", help="Skip screens that show it. Repeatable.")]
 Seed = Annotated[int | None, typer.Option(help="Decides the items and their order.")]
-Columns = Annotated[list[str] | None, typer.Option(help="A column that holds ratings. Repeatable.")]
+Columns = Annotated[list[str] | None, typer.Option(metavar="NAME", help="A column that holds ratings. Repeatable.")]
 Rater = Annotated[str | None, typer.Option(help="A name for rows that have no rater. Every such row counts.")]
 
 DEFAULT_PORT = 8765

@@ -55,10 +55,11 @@ def merge(records: Records, own: DatasetRows, wanted: Wanted, authored: Authorsh
     about, said, refused = parts.about(own), [], []
     differing = other_test_sets(records.about, about) if records.parts else []
     if "test" in differing:
+        command = records.about.source.command
         raise BenchError(
             f"your {about.dataset} has other test data than the one in {records.folder}, so the scores cannot be "
             "compared. Nothing was changed.\n"
-            + (f"Prepare it as that one was ({records.about.command}), or" if records.about.command else "You can")
+            + (f"Prepare it as that one was ({command}), or" if command else "You can")
             + " prepare yours under another --name for a board of its own."
         )
     if differing:

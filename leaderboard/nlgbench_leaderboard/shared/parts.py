@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from nlgbench import Items, Sweep, Table
 from nlgbench.boards.published import DatasetRows, Row, TestData, file_name, plain_command
+from nlgbench_leaderboard.data_source import DataSource
 from nlgbench_leaderboard.plots import trends
 from nlgbench_leaderboard.report import sample
 from nlgbench_leaderboard.shared.privacy import public_command, public_sweep, public_table, public_text
@@ -38,6 +39,10 @@ class About(msgspec.Struct, tag="dataset"):
         for own in self.test_data.values():
             if not own.sizes or not all(1 <= size <= 10**7 for size in own.sizes):
                 raise ValueError("a test set needs clusters, each with some items")
+
+    @property
+    def source(self) -> DataSource:
+        return DataSource.of_command(self.command, self.task, self.dataset, self.credit)
 
 
 class Credit(msgspec.Struct, tag="credit"):

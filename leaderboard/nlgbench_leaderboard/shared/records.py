@@ -19,7 +19,7 @@ from nlgbench import BenchError
 from nlgbench.boards import published
 from nlgbench.boards.published import COUNTS, OUTPUTS, RECORD, Row, checking, read_bounded, read_row
 from nlgbench.files import to_json
-from nlgbench_leaderboard.report import file_names
+from nlgbench_leaderboard.folder import file_names
 from nlgbench_leaderboard.shared import versions
 from nlgbench_leaderboard.shared.parts import About, Part, subject
 

@@ -9,10 +9,9 @@ from pathlib import Path
 
 from nlgbench import BenchError, unknown
 from nlgbench.boards.published import HUMAN, dataset_names, workspace_rows
-from nlgbench_leaderboard.folder import update_folder
+from nlgbench_leaderboard.folder import file_names, update_folder
 from nlgbench_leaderboard.instructions import anyone_can_join
 from nlgbench_leaderboard.publishing import report_of, site
-from nlgbench_leaderboard.report import file_names
 from nlgbench_leaderboard.shared import merging
 from nlgbench_leaderboard.shared.merging import Authorship, Wanted
 from nlgbench_leaderboard.shared.old_folders import old_boards, refuse_to_drop

@@ -49,9 +49,11 @@ def verify(
         if name in prepared:
             _check_rows(records, Verifier(name, workspace, plugins), found)
         else:
-            found.unchecked.append(f"{name}: it is not prepared here ({records.about.command or 'it is a demo'})")
+            found.unchecked.append(
+                f"{name}: it is not prepared here ({records.about.source.command or 'it is a demo'})"
+            )
     if not found.differences and not any(records.about.dataset in prepared for records in chosen):
-        commands = "\n".join(records.about.command or "bench run --all --dataset demo" for records in chosen)
+        commands = "\n".join(records.about.source.command or "bench run --all --dataset demo" for records in chosen)
         raise BenchError(f"the records are valid, but their scores need the data. Prepare it first:\n{commands}")
     return found
 

@@ -10,7 +10,6 @@ from pathlib import Path
 from textwrap import indent
 
 from nlgbench import BenchError
-from nlgbench_leaderboard.data_source import DataSource
 from nlgbench_leaderboard.shared.parts import About
 
 
@@ -36,7 +35,7 @@ def workflow_file(folder: Path, datasets: Sequence[About], resamples: int) -> tu
 
 
 def _preparing(about: About) -> Iterator[str]:
-    source = DataSource.of_command(about.command, about.task, about.dataset, about.credit)
+    source = about.source
     if not _is_plain(source.command + about.task):
         yield "# One dataset's command cannot be written here. Add it."
     elif about.synthetic:

@@ -1,14 +1,16 @@
 import inspect
 import logging
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import nlgbench
-from nlgbench import CountMetric
+from nlgbench import BenchError, CountMetric, Progress
 from nlgbench.boards.published import load_metrics, load_tasks
 from nlgbench.datasets.prepare import prepare_demo
+from nlgbench.datasets.writer import make_dataset
 from nlgbench.formats.display import Display
 from nlgbench.workspace.folder import Workspace
 from nlgbench_leaderboard import publish, read, report, verify
@@ -53,3 +55,18 @@ def test_a_board_from_a_local_table_warns_until_its_front_page_can_say_where_the
     publish("site")
     assert "cannot say" not in caplog.text
     assert "cannot download it: it was prepared from all.csv. From our till." in Path("site/README.md").read_text()
+
+
+def test_verifying_without_the_data_gives_the_command_that_downloads_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(report, "draw", lambda results, sentiment=None: [])
+    task = load_tasks()["e2e"]
+    prepared = replace(
+        task.demo(tmp_path, Progress(), tiny=True), credit=task.official_credit, choices={"metrics": ["bleu"]}
+    )
+    make_dataset(Workspace("runs"), "e2e", task, lambda *_: prepared, Display(True), "bench prepare e2e --from copy")
+    Path("mine.txt").write_text("A pub.\n" * len(prepared.splits["test"]))
+    nlgbench.submit("mine.txt", quiet=True)
+    publish("site", quiet=True)
+    with pytest.raises(BenchError, match=r"Prepare it first:\nbench prepare e2e --name e2e$"):
+        verify("site", workspace="nobody")
