@@ -15,7 +15,7 @@ from nlgbench.boards.records import entrant_of
 from nlgbench.boards.row_builder import RowBuilder
 from nlgbench.boards.rows import RowCounts, Selection, board_of
 from nlgbench.discovery.fingerprints import code_of_class
-from nlgbench.files import DamagedFile, read_json, to_json, write_whole
+from nlgbench.files import to_json, write_whole
 from nlgbench.statistics import compare
 from nlgbench.workspace.dataset import group_of
 from nlgbench.workspace.entries import Entry
@@ -24,7 +24,8 @@ log = logging.getLogger("nlgbench")
 
 
 class _StoredBoard(msgspec.Struct):
-    board: Board
+    #: Decoded only where the rest still holds: a board of 200 rows has 200,000 pairs.
+    board: msgspec.Raw
     basis: str
     #: The version of each metric, of the task and of the statistics.
     codes: dict[str, str | None]
@@ -58,7 +59,7 @@ class BoardBuilder(RowBuilder):
                 codes = {
                     name: code for name, code in self._codes().items() if name in shown or name not in self.passive
                 }
-                write_whole(path, to_json(_StoredBoard(board, basis, codes)))
+                write_whole(path, to_json(_StoredBoard(msgspec.Raw(to_json(board)), basis, codes)))
         self.bases.append(fingerprint(basis, self._codes()))
         return board
 
@@ -87,15 +88,19 @@ class BoardBuilder(RowBuilder):
 
     def _stored(self, path: Path, basis: str) -> Board | None:
         try:
-            stored = read_json(path, _StoredBoard)
-        except DamagedFile as error:
-            log.warning("warning: %s is damaged (%s). It is made again.", path, error.cause)
+            stored = msgspec.json.decode(path.read_bytes(), type=_StoredBoard)
+            holds = stored.basis == basis and self._has_codes(stored)
+            return msgspec.json.decode(stored.board, type=Board) if holds else None
+        except FileNotFoundError:
             return None
-        if not stored or stored.basis != basis:
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            log.warning("warning: %s is damaged (%s). It is made again.", path, error)
             return None
+
+    def _has_codes(self, stored: _StoredBoard) -> bool:
         # A metric whose file is not named this time keeps its column while nothing else changes.
         codes = {name: code for name, code in self._codes().items() if name in stored.codes or name not in self.passive}
-        return stored.board if codes.items() <= stored.codes.items() else None
+        return codes.items() <= stored.codes.items()
 
     def _codes(self) -> dict[str, str | None]:
         if not self.task:

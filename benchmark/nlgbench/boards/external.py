@@ -47,7 +47,7 @@ def read_system(
 
 def output_notes(name: str, outputs: Sequence[str], examples: Sequence[Example]) -> list[str]:
     """A sentence for each sign that the outputs are not as their system meant them."""
-    suspects = [text for text in outputs if not text.isascii() or "@@ " in text]
+    suspects = [text for text in outputs if not text.isascii() or "@" in text]  # one character is found far faster
     counts = {remark: len(list(filter(re.compile(mark).search, suspects))) for mark, remark in _LEFTOVERS.items()}
     if 10 * outputs.count("") > len(outputs):
         counts["are empty"] = outputs.count("")

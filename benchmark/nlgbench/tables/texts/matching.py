@@ -58,6 +58,7 @@ class Items:
     way_out: str = ""
     columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
     doubt: str = ""
+    _loosened: dict[str, list[str]] = field(default_factory=dict)
     _indexes: dict[str, dict[str, list[int]]] = field(default_factory=dict)
 
     @cached_property
@@ -76,15 +77,27 @@ class Items:
         """The items with this value of a key or field: exactly, or else but for letter case and spacing."""
         if key not in self._indexes:
             exact, loose = defaultdict(list), defaultdict(list)
-            values = self.keys.get(key) or column_texts([example.input.fields.get(key) for example in self.examples])
-            for place, value in enumerate(values):
+            for place, (value, loosely) in enumerate(zip(self._values(key), self._loose_values(key), strict=True)):
                 exact[value].append(place)
-                loose[_loose(value)].append(place)
+                loose[loosely].append(place)
             self._indexes[key] = {**loose, **exact, "": []}
         return self._indexes[key].get(cell) or self._indexes[key].get(_loose(cell), [])
 
+    def _values(self, key: str) -> Sequence[str]:
+        return self.keys.get(key) or column_texts([example.input.fields.get(key) for example in self.examples])
+
+    def _loose_values(self, key: str) -> list[str]:
+        if key not in self._loosened:
+            self._loosened[key] = list(map(_loose, self._values(key)))
+        return self._loosened[key]
+
+    def _has_any(self, key: str, cells: Sequence[str]) -> bool:
+        """Whether `places` finds any of these few. Most columns are no key, and this spares them its large index."""
+        unlike = set(map(_loose, cells)).isdisjoint(self._loose_values(key))
+        return not unlike and any(self.places(key, cell) for cell in cells)
+
     def is_input(self, cell: str) -> bool:
-        return bool(self.places("input", cell) or (not cell.isdecimal() and self.places("id", cell)))
+        return self._has_any("input", [cell]) or (not cell.isdecimal() and self._has_any("id", [cell]))
 
     def matches(self, column: str, cells: Sequence[str]) -> list[Match]:
         """The keys that a column is likeliest to be: by its name, or because most of its cells are values of one."""
@@ -94,7 +107,7 @@ class Items:
             by_name = name in map(folded, usual) and name not in _UNNAMED
             if key in _ROW_NUMBERS and not any(cell[:1].isdigit() for cell in cells[:30]):
                 continue
-            if by_name or any(self.places(key, cell) for cell in cells[:: len(cells) // 30 + 1]):
+            if by_name or self._has_any(key, cells[:: len(cells) // 30 + 1]):
                 # A few values may repeat, or be empty, in a column that is the key's own from top to bottom.
                 same = cells == self.keys.get(key) and 2 * len(set(cells)) > len(cells)
                 places = [[row] if same else self.places(key, cell) for row, cell in enumerate(cells)]

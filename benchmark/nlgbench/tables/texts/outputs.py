@@ -112,7 +112,7 @@ def _unwrapped(table: Cells, name: str) -> list[str]:
     # CSV and spreadsheets can hold a list only as text. In JSON, a string is a text whatever it looks like.
     untyped = table.sheet.layout or suffix(table.sheet.path) in spreadsheet.SUFFIXES
     values = [records.nested(cell) if untyped else cell for cell in table.columns[name]]
-    for row, value in enumerate(values):
+    for row, value in enumerate(values if set(map(type, values)) - {str} else ()):
         while (inner := _sole_content(value)) is not None:
             value = values[row] = inner
         if value is None or isinstance(value, list | tuple | dict | bool):
