@@ -220,7 +220,7 @@ if __name__ == "__main__":
     parser.add_argument("step", choices=["files", "race", "whole", "nlgbench", "pandas"])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--reviews", type=int, default=10_000_000)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=1, help="a turn of both takes over three minutes")
     arguments = parser.parse_args()
     if arguments.step == "files" or not (arguments.folder / REVIEWS).exists():
         write_files(arguments.folder, arguments.reviews)

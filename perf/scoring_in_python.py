@@ -17,10 +17,12 @@ from statistics import fmean
 
 from peers import environment
 from scoring_inputs import review_texts
-from timing import race, report, run
+from timing import race, report
 
 import nlgbench
 
+#: A slow side gets fewer repeats, down to two, to stay within this.
+SECONDS_A_SIDE = 8
 SENTENCE_END = re.compile(r"(?<=[.!?]) ")
 
 
@@ -60,9 +62,9 @@ def rouge(source: Path, systems: int, stems: bool, repeats: int) -> None:
 
 
 def compare(work: str, contenders: dict, repeats: int) -> None:
-    for contender in contenders.values():
-        run(contender)
-    ours, theirs = race(contenders, repeats)
+    warm = race(contenders, 1)
+    turns = {each.name: min(repeats, max(2, int(SECONDS_A_SIDE / each.seconds[0]))) for each in warm}
+    ours, theirs = race(contenders, turns)
     for system, scores in theirs.result.items():
         for name, score in scores.items():
             assert abs(ours.result.systems[system][name].score - 100 * score) < 1e-6, (system, name)
