@@ -1,3 +1,4 @@
+import compileall
 import os
 import sys
 from pathlib import Path
@@ -11,6 +12,12 @@ ROOT = Path(__file__).parents[1]
 
 # Tests run side by side, and their models are tiny: more threads would only wait for each other.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+def pytest_sessionstart():
+    # Hundreds of workers import the packages. Where Python writes no bytecode, each would compile them again.
+    for folder in ("benchmark", "tasks", "plugins", "leaderboard") if sys.dont_write_bytecode else ():
+        compileall.compile_dir(ROOT / folder, quiet=2)
 
 
 @pytest.fixture(scope="session")
