@@ -16,6 +16,7 @@ from typing import IO, Any
 import msgspec
 
 from nlgbench.files import to_json
+from nlgbench.parallel.forks import Fork, ForkServer
 
 
 class Died(Exception):
@@ -30,8 +31,12 @@ def spawn(
     timeout: float | None = None,
     stop: Event | None = None,
     environment: Mapping[str, str] | None = None,
+    server: ForkServer | None = None,
 ) -> Generator[dict[str, Any], None, None]:
-    """Run `module`'s main, which talks through a `Channel`, and give its messages until it says `done`."""
+    """Run `module`'s main, which talks through a `Channel`, and give its messages until it says `done`.
+
+    A `server` must have the same module and environment.
+    """
     # The guard leads the process group and reads a pipe from us. When we are gone, even by kill -9, the read ends and
     # it kills the group: the worker, and whatever that started.
     guard = subprocess.Popen(["/bin/sh", "-c", "read line; kill -9 0"], stdin=subprocess.PIPE, process_group=0)
@@ -44,14 +49,19 @@ def spawn(
     ):
         orders.write(to_json(request))
         orders.seek(0)
-        worker = subprocess.Popen(
+        fork = (
+            server.start(orders.fileno(), log.fileno(), writing, guard.pid)
+            if server and not isinstance(log, int)
+            else None
+        )
+        worker = fork or subprocess.Popen(
             [sys.executable, "-P", "-u", "-X", "faulthandler", "-m", module, str(writing)],
             stdin=orders,
             stdout=log,
             stderr=subprocess.STDOUT,
             pass_fds=[writing],
             process_group=guard.pid,
-            env={**os.environ, "PYTHONHASHSEED": "0", **(environment or {})},
+            env=environment_with(environment or {}),
         )
         far_end.close()
         try:
@@ -63,8 +73,12 @@ def spawn(
             worker.wait()
 
 
+def environment_with(changes: Mapping[str, str]) -> dict[str, str]:
+    return {**os.environ, "PYTHONHASHSEED": "0", **changes}
+
+
 def _messages(
-    worker: subprocess.Popen[bytes], pipe: IO[bytes], timeout: float | None, stop: Event
+    worker: subprocess.Popen[bytes] | Fork, pipe: IO[bytes], timeout: float | None, stop: Event
 ) -> Iterator[dict[str, Any]]:
     started, pending = time.monotonic(), b""
     while not stop.is_set():
