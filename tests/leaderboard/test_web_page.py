@@ -104,7 +104,7 @@ def test_a_published_page_links_its_files_and_says_how_to_join(page, visit, addr
     shown(page, "a").get_by_text("Add a row").click()
     steps = shown(page, ".steps").first
     expect(steps).to_be_in_viewport()
-    expect(steps).to_contain_text(re.compile(r"pip install.*a file named all\.jsonl\.gz.*Made for the tests", re.S))
+    expect(steps).to_contain_text(re.compile(r"pip install.*reads all\.jsonl\.gz.*Made for the tests", re.S))
 
 
 def test_a_click_sorts_best_first_then_the_other_way_with_controls_apart(page, visit):

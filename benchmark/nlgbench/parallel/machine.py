@@ -66,8 +66,10 @@ def choose_device(asked: str, slot: int) -> str:
 
 def peak_memory_mb() -> float:
     """The most that this process or a child has held, plus the most that torch has held on its GPU."""
-    peak = max(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-    return peak / (2**20 if sys.platform == "darwin" else 2**10) + peak_gpu_memory_mb()
+    own, children = (resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    if sys.platform == "linux":  # where that figure starts from the peak of the command that started this process
+        own = int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
+    return max(own, children) / (2**20 if sys.platform == "darwin" else 2**10) + peak_gpu_memory_mb()
 
 
 def peak_gpu_memory_mb() -> float:
