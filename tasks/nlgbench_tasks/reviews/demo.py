@@ -67,10 +67,10 @@ _OCCASIONS = ("on the train", "at the beach", "last winter", "in 3 days", "over 
 def catalogue(tiny: bool = False) -> tuple[list[Row], list[Row]]:
     """Rows of reviews (`product_id`, `rating`, `text`) and of products (`product_id`, `title`, `description`).
 
-    There are 1,024 reviews of 128 books, or 384 of 48 where `tiny`. They are the same on every call.
+    There are 2,432 reviews of 128 books, or 384 of 48 where `tiny`. They are the same on every call.
     """
     random = Random(0)
-    books, usual, other = (48, 4, 4) if tiny else (128, 6, 2)
+    books, usual, other = (48, 4, 4) if tiny else (128, 15, 4)
     variants = {genre: random.sample(list(product(_PLACES, _TRAITS)), books // len(_GENRES)) for genre in _GENRES}
     reviews: list[Row] = []
     products: list[Row] = []
@@ -83,7 +83,7 @@ def catalogue(tiny: bool = False) -> tuple[list[Row], list[Row]]:
         products.append({"product_id": product_id, "title": title, "description": _BLURB.format(**words)})
         for rating, count in zip(random.sample(list(_MOODS), 2), (usual, other), strict=True):
             for index in range(count):
-                # A book has plain, middling and chatty reviews, so that it can reach all three perplexity thirds.
+                # Every item has plain, middling and chatty reviews, so that it reaches all three perplexity thirds.
                 while (text := _review(words, _MOODS[rating], index % 3, random)) in written:
                     pass
                 written.add(text)

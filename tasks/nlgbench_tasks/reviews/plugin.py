@@ -73,7 +73,7 @@ class Reviews(Task):
         from nlgbench_tasks.reviews import dataset, demo, filtering
 
         reviews, products = demo.catalogue(tiny)
-        options = Options() if tiny else Options(min_references=2)
+        options = Options()
         kept = filtering.keep(
             [(row["product_id"], row["description"]) for row in products],
             [(row["product_id"], str(row["rating"]), row["text"]) for row in reviews],
