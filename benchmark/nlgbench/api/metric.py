@@ -116,8 +116,12 @@ class MeanMetric(CountMetric):
 
 @dataclass(frozen=True)
 class Likelihoods:
-    """For each item, its references' log-probabilities in nats: given its own input, and given another cluster's."""
+    """For each item, some references with their log-probabilities in nats: given its own input, and another cluster's.
 
+    A large test set has only a sample of each item's references here.
+    """
+
+    references: Sequence[Sequence[str]]
     own: Sequence[Sequence[float]]
     swapped: Sequence[Sequence[float]]
 

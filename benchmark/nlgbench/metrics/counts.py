@@ -22,6 +22,7 @@ from nlgbench.api.system import HUMAN
 from nlgbench.api.task import Task
 from nlgbench.discovery.fingerprints import task_code
 from nlgbench.files import write_whole
+from nlgbench.metrics.likelihood import sampled_references
 from nlgbench.metrics.measure import measure
 from nlgbench.metrics.text_scores import count_unscored, measure_texts
 from nlgbench.metrics.versions import MetricVersions
@@ -40,7 +41,7 @@ class SplitCounts:
     """
 
     def __init__(self, dataset: Dataset, task: Task, split: str, versions: MetricVersions) -> None:
-        self.dataset, self.task, self.versions = dataset, task, versions
+        self.dataset, self.task, self.split, self.versions = dataset, task, split, versions
         self.examples = dataset.examples(split)
         self.test_set = self._test_set(self.examples)
         self.digest = digest_of_examples(self.examples)
@@ -140,13 +141,15 @@ class SplitCounts:
                 self._keep(metric, key, counts)
 
     def _read_likelihoods(self, key: str) -> Likelihoods | None:
-        """None unless every reference has both of its own."""
+        """None unless every sampled reference has both of its own."""
         stored = self.dataset.outputs(key).log_probabilities
-        pairs: list[Any] = [[stored[e.input.id].get(r, (None, None)) for r in e.references] for e in self.examples]
+        references = [sampled_references(example, self.dataset.sizes[self.split]) for example in self.examples]
+        items = zip(self.examples, references, strict=True)
+        pairs: list[Any] = [[stored[e.input.id].get(text, (None, None)) for text in texts] for e, texts in items]
         if any(None in pair for item in pairs for pair in item):
             return None
         own, swapped = ([[pair[side] for pair in item] for item in pairs] for side in (0, 1))
-        return Likelihoods(own, swapped)
+        return Likelihoods(references, own, swapped)
 
     @contextmanager
     def _trying(self, kind: type[Metric]) -> Iterator[None]:

@@ -5,10 +5,19 @@ from math import isclose
 
 import numpy as np
 
+from nlgbench.api.data import Example
+from nlgbench.api.hashing import item_seed
 from nlgbench.api.metric import Array, LikelihoodMetric, Likelihoods, ratio
 
 #: Log-probabilities this close differ only because floating-point sums depend on the batch.
 _ROUNDING = 1e-5
+#: Items differ far more than one item's references, so further references cost much time and hardly narrow an interval.
+MOST_REFERENCES = 4096
+
+
+def sampled_references(example: Example, items: int) -> list[str]:
+    """Those that likelihoods are measured on, in a set of so many items. They are the same for every system."""
+    return sorted(example.references, key=lambda text: item_seed(0, text))[: max(1, MOST_REFERENCES // items)]
 
 
 class Bits(LikelihoodMetric):
@@ -20,10 +29,10 @@ class Bits(LikelihoodMetric):
     direction = "lower"
     decimals = 3
     bounds = (0.0, None)
-    signature = "unit:bits|per:character"
+    signature = f"unit:bits|per:character|sample:{MOST_REFERENCES}"
 
     def counts_of_likelihoods(self, likelihoods: Likelihoods) -> Array:
-        items = zip(likelihoods.own, self.test_set.references, strict=True)
+        items = zip(likelihoods.own, likelihoods.references, strict=True)
         return np.array([(-sum(own) / np.log(2), sum(map(len, references))) for own, references in items])
 
     def score(self, totals: Array) -> Array:
@@ -40,7 +49,7 @@ class InputGain(LikelihoodMetric):
         "A system that ignores its input gains 0."
     )
     chance = 0.0
-    signature = "unit:nats|per:text|other:next-cluster"
+    signature = f"unit:nats|per:text|other:next-cluster|sample:{MOST_REFERENCES}"
 
     def counts_of_likelihoods(self, likelihoods: Likelihoods) -> Array:
         items = zip(likelihoods.own, likelihoods.swapped, strict=True)

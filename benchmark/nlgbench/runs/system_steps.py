@@ -29,6 +29,7 @@ from nlgbench.discovery.opened_files import (
 )
 from nlgbench.discovery.registry import hooks_of, load_group, load_tasks, relay, wants
 from nlgbench.files import flush, write_json
+from nlgbench.metrics.likelihood import sampled_references
 from nlgbench.parallel.machine import choose_device, describe_machine, processor_seconds, threads
 from nlgbench.runs.hook_results import check_order, checked_log_probabilities, checked_texts, within_limit
 from nlgbench.runs.job import SystemJob
@@ -108,13 +109,15 @@ class SystemSteps:
         shutil.rmtree(reporter.folder)
 
     def likelihoods(self, group: str, key: str) -> None:
-        """Each reference's log-probability, with its own input and with another cluster's."""
+        """Each sampled reference's log-probability, with its own input and with another cluster's."""
         if group in self.job.inputs:
             inputs, references = self.job.inputs[group], self.job.references[group]
         else:
             split, by_id = group.removesuffix("-likelihood"), dict[str, dict[str, None]]()
-            for example in (e for each in self.dataset.splits_of(split) for e in self.dataset.examples(each)):
-                by_id.setdefault(example.input.id, {}).update(dict.fromkeys(example.references))
+            for each in self.dataset.splits_of(split):
+                for example in self.dataset.examples(each):
+                    texts = sampled_references(example, self.dataset.sizes[each])
+                    by_id.setdefault(example.input.id, {}).update(dict.fromkeys(texts))
             inputs = self.dataset.inputs(split)
             references = [tuple(by_id[input.id]) for input in inputs]
         reporter = self._reporter(key, f"likelihoods of {group.removesuffix('-likelihood')}")

@@ -13,8 +13,12 @@ def items(references):
     return TestSet([Input(str(item), "", {}) for item in range(len(references))], references)
 
 
+def counts(metric, own, swapped):
+    return metric.counts_of_likelihoods(Likelihoods(metric.test_set.references, own, swapped))
+
+
 def score(metric, own, swapped):
-    return metric.score(metric.counts_of_likelihoods(Likelihoods(own, swapped)).sum(axis=0))
+    return metric.score(counts(metric, own, swapped).sum(axis=0))
 
 
 def test_bits_are_those_of_all_references_over_all_their_characters():
@@ -34,10 +38,7 @@ def test_a_blind_system_gains_exactly_nothing_even_where_batches_round_different
     own = random.uniform(-400, -50, (30, 2))
     swapped = {"blind": own * (1 + 2e-7), "reader": own - random.normal(2, 1, own.shape)}
     metric = InputGain(items([["a", "b"]] * 30))
-    rows = [
-        Measured(Entrant(name), {metric.name: [metric.counts_of_likelihoods(Likelihoods(own, other))] * 3})
-        for name, other in swapped.items()
-    ]
+    rows = [Measured(Entrant(name), {metric.name: [counts(metric, own, other)] * 3}) for name, other in swapped.items()]
     board = compare([metric], [*rows, Measured(Entrant("no hook"), {})], list(map(str, range(30))), primary=metric.name)
     blind = board.systems["blind"][metric.name]
     assert (blind.low, blind.score, blind.high, blind.p_chance) == (0, 0, 0, 1)

@@ -74,6 +74,20 @@ def test_likelihoods_give_bits_and_gain_as_worked_by_hand_and_a_blind_system_is_
     assert len(processes) == len({pid for _, pid in processes} - {str(os.getpid())}) == 2
 
 
+def test_a_large_sets_likelihoods_are_of_a_sample_of_references_that_a_trial_on_few_items_keeps(empty_lab):
+    nlgbench.prepare("shout", name="toy", size=2049)  # so each item gets one of its two references
+    logged = f"(print(text, file=open('scored', 'a')) or {BLIND})"
+    empty_lab.system("blind", top=LIKELIHOOD.format(logged))
+    [board] = nlgbench.run("blind", dev_only=True).boards
+    scored = set(Path("scored").read_text().splitlines())
+    assert len(scored) == len({text.removesuffix(" !") for text in scored}) == 2049
+    assert 900 < sum(text.endswith("!") for text in scored) < 1150
+    characters = sum(map(len, scored))
+    assert board.systems["blind"]["bits"].score == pytest.approx(math.log2(2000) * (1 + 2049 / characters))
+    empty_lab.system("other")
+    assert nlgbench.run("other", items=5).boards[0].systems["blind"]["bits"].score > math.log2(2000)
+
+
 def test_outputs_that_the_swap_test_repeats_are_measured_once(lab):
     task = Path("task.py")
     task.write_text(task.read_text().replace("return 100.0", "print(output, file=open('seen', 'a')); return 100.0"))

@@ -90,7 +90,8 @@ def likelihood_trials(metric_class, *, sensitivity, clusters=40, words=200):
     def counts(texts):
         logits = log_softmax(zipf + random.normal(0, sensitivity, (clusters, words)), axis=1)
         own, swapped = ((texts * logits[products[item_of]]).sum(axis=1).tolist() for products in (member_of, partner))
-        return [counter.counts_of_likelihoods(Likelihoods([own[s] for s in spans], [swapped[s] for s in spans]))]
+        found = Likelihoods(counter.test_set.references, [own[s] for s in spans], [swapped[s] for s in spans])
+        return [counter.counts_of_likelihoods(found)]
 
     for batch in range(TRIALS // BATCH):
         topics = softmax(zipf + random.normal(0, 0.5, (clusters, words)), axis=1)
