@@ -40,12 +40,9 @@ def entrant_of(entry: Entry, dataset: Dataset, group: str) -> Entrant:
 
 
 def with_tallies(note: str, tallies: Counter[str]) -> str:
-    return "; ".join(
-        filter(
-            None,
-            [note.removesuffix(".") if tallies else note, *(f"{what}: {count:,}" for what, count in tallies.items())],
-        )
-    )
+    """A row's note, followed by what its run or its metrics counted."""
+    counted = [f"{what}: {count:,}" for what, count in tallies.items()]
+    return "; ".join(filter(None, [note.removesuffix(".") if tallies else note, *counted]))
 
 
 def run_records(entry: Entry, dataset: Dataset) -> list[RunRecord]:

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from nlgbench.api.board import Absent, Board
-from nlgbench.api.errors import BenchError, unknown
+from nlgbench.api.errors import BenchError, require_known, unknown
 from nlgbench.api.hashing import fingerprint
 from nlgbench.api.progress import Progress
 from nlgbench.api.results import Results, Sweep
@@ -82,8 +82,7 @@ class WorkspaceResults:
         entries = [entry for history in histories for entry in history.shown(dataset)]
         if selection.systems:
             known = {HUMAN, *(entry.name for entry in entries)}
-            for name in set(selection.systems) - known:
-                raise unknown(f"row of {dataset.name} called", name, known)
+            require_known(f"row of {dataset.name} called", selection.systems, known)
             entries = [entry for entry in entries if entry.name in {*selection.systems, selection.baseline}]
         if selection.baseline and selection.baseline not in (names := [entry.name for entry in entries]):
             raise unknown(f"row of {dataset.name}, for --baseline, called", selection.baseline, names)

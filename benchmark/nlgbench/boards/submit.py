@@ -18,7 +18,7 @@ from nlgbench.workspace.dataset import Dataset, group_of
 from nlgbench.workspace.entries import Entry, History, Run
 from nlgbench.workspace.folder import Workspace
 from nlgbench.workspace.histories import changing, load_history
-from nlgbench.workspace.restore import replacement
+from nlgbench.workspace.replacements import replacement
 from nlgbench.workspace.stored import StepRecord
 
 

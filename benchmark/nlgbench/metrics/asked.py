@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from nlgbench.api.costly_metric import CostlyMetric
-from nlgbench.api.errors import BenchError, unknown
+from nlgbench.api.errors import BenchError, require_known
 from nlgbench.api.metric import Metric
 from nlgbench.api.secrets import HIDDEN
 from nlgbench.api.settings import describe_settings, resolve_settings
@@ -37,8 +37,7 @@ def asked_metrics(
 ) -> tuple[list[AskedMetric], dict[str, Any]]:
     """The named metrics with their `METRIC.KEY` settings, and the settings that are left for systems."""
     chosen, tables = named_metrics(names, available) if names else [], load_config().metrics
-    for name in tables.keys() - available.keys():
-        raise unknown("metric, for [metrics] in bench.toml, called", name, available)
+    require_known("metric, for [metrics] in bench.toml, called", tables, available)
     own = {name: {k.partition(".")[2]: v for k, v in settings.items() if k.startswith(f"{name}.")} for name in chosen}
     rest = {key: value for key, value in settings.items() if key.partition(".")[0] not in chosen or "." not in key}
     return [AskedMetric(available[name], {**tables.get(name, {}), **own[name]}) for name in chosen], rest
@@ -50,5 +49,5 @@ def only_metrics(
     """`asked_metrics`, for a command that runs no system."""
     asked, others = asked_metrics(names, settings, available)
     for key in others:
-        raise BenchError(f"{key} is no setting of a metric that --metrics names. Write it as METRIC.KEY.")
+        raise BenchError(f"{key} is not a setting of a metric that --metrics names. Write it as METRIC.KEY.")
     return asked

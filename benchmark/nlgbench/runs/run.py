@@ -19,7 +19,7 @@ from nlgbench.runs.plan import Plan, Request, plan
 from nlgbench.workspace.dataset import Dataset
 from nlgbench.workspace.folder import command_for
 from nlgbench.workspace.histories import changing, load_histories, load_history, shown_entries
-from nlgbench.workspace.restore import replacement
+from nlgbench.workspace.replacements import replacement
 
 
 @dataclass(frozen=True)

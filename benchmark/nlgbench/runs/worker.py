@@ -3,7 +3,7 @@
 import sys
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import Any, TextIO
 
@@ -37,7 +37,7 @@ def work(job: Job, step: str, slot: int, send: Send) -> str | None:
         except (Exception, SystemExit) as error:
             traceback.print_exc()
             reason = redacted(describe(error), secrets).encode(errors="replace").decode()
-            return "its likelihoods: " * (step == "likelihood") + reason
+            return f"its likelihoods: {reason}" if step == "likelihood" else reason
     return None
 
 
@@ -50,6 +50,9 @@ class _Redacting:
     def write(self, text: str) -> int:
         self._stream.write(redacted(text, self._secrets))
         return len(text)
+
+    def writelines(self, lines: Iterable[str]) -> None:
+        self.write("".join(lines))
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)

@@ -12,7 +12,7 @@ from nlgbench.workspace.dataset import Dataset
 from nlgbench.workspace.entries import Entry, History
 from nlgbench.workspace.folder import Workspace
 from nlgbench.workspace.histories import changing, load_histories, load_history, load_sweeps, sweep_path
-from nlgbench.workspace.restore import described
+from nlgbench.workspace.replacements import described
 
 
 def clean(

@@ -1,14 +1,13 @@
-"""`bench restore`, and the words for what a new row replaces."""
+"""`bench restore`: bring back a row or a dataset that was replaced."""
 
 from pathlib import Path
 
 from nlgbench.api.errors import BenchError, unknown
 from nlgbench.files import read_json, write_whole
-from nlgbench.formats.wording import counted
 from nlgbench.workspace.dataset import Dataset
-from nlgbench.workspace.entries import Entry, History, same_runs
-from nlgbench.workspace.folder import Workspace, command_for
+from nlgbench.workspace.folder import Workspace
 from nlgbench.workspace.histories import changing, load_histories
+from nlgbench.workspace.replacements import described
 
 
 def restore(row: str | None = None, *, dataset: str | None = None, workspace: Path | str | None = None) -> str:
@@ -30,28 +29,6 @@ def restore(row: str | None = None, *, dataset: str | None = None, workspace: Pa
             rest = [entry for entry in history.entries if entry is not standing and entry is not replaced[0]]
             history.entries = [replaced[0], *rest, standing]
     return f"{row} on {target.name} is again {described(replaced[0])}."
-
-
-def replacement(earlier: Entry | None, history: History, dataset: Dataset) -> str:
-    """A message on what a new entry did to the `earlier` row. It is empty where the two were merged."""
-    if not earlier:
-        return ""
-    place = f"{history.name} on {dataset.name}"
-    if history.trial(dataset):
-        return f'{place} keeps its row. This run is less complete, and is shown beside it as "{history.name} (trial)".'
-    if not (standing := history.standing(dataset)) or same_runs(standing.runs, earlier.runs, dataset):
-        return ""
-    if earlier.completeness(dataset) < standing.completeness(dataset):
-        return f"{place} replaces {described(earlier)}, which was less complete."
-    command = command_for(dataset, "restore", history.name)
-    return f"{place} replaces {described(earlier)}, which can be brought back until `bench clean`:\n  {command}"
-
-
-def described(entry: Entry) -> str:
-    if not entry.source:
-        return f"the outputs from `{entry.command}`"
-    seeds = counted(str(len(entry.runs)), "seed")
-    return f"the run with {seeds} and {entry.note}" if entry.note else f"the run with {seeds}"
 
 
 def _restore_dataset(dataset: Dataset) -> str:

@@ -17,7 +17,9 @@ def test_a_secret_reaches_the_plugin_and_nothing_that_is_printed_or_stored(lab, 
     monkeypatch.setenv("NLGBENCH_CACHE", str(cache := tmp_path_factory.mktemp("cache")))
     seen = "called(' '.join(v[-1] for v in (config.api_key, config.door, config.fallback_password)))"
     path = lab.system(
-        "mine", train=f"print(config); progress.note(api_key=config.api_key); {seen}; assert config.rate, config"
+        "mine",
+        train=f"print(config); sys.stdout.writelines([config.door]); "
+        f"progress.note(api_key=config.api_key); {seen}; assert config.rate, config",
     )
     path.write_text(path.read_text().replace("workers: int", SETTINGS))
     lab.configure(f'[systems.mine]\ndoor = "{KEY}2"')
