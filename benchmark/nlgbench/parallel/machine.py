@@ -13,10 +13,14 @@ from typing import Any
 from nlgbench.api.errors import BenchError
 
 LIBRARIES = ("torch", "numpy", "numba", "sklearn", "tokenizers", "transformers", "openai")
+#: Where a container's limits are, under version 2 of Linux's control groups.
+CGROUP = Path("/sys/fs/cgroup")
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    present = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    quota, period = _limit("cpu.max") or (present, 1)
+    return min(present, max(1, quota // period))
 
 
 def threads_asked() -> int | None:
@@ -36,7 +40,13 @@ def processor_seconds() -> float:
 
 
 def memory_gb() -> float:
-    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30
+    return min([os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"), *_limit("memory.max")]) / 2**30
+
+
+def _limit(name: str) -> list[int]:
+    """The numbers of one of this container's limits. There are none where it is unlimited."""
+    words = (CGROUP / name).read_text().split() if os.access(CGROUP / name, os.R_OK) else []
+    return [] if "max" in words else list(map(int, words))
 
 
 def gpus() -> int:

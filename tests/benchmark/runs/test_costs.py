@@ -1,4 +1,9 @@
+import os
+
+import pytest
+
 import nlgbench
+from nlgbench.parallel import machine
 
 
 def test_time_in_which_a_one_thread_training_was_not_running_is_not_its_cost(lab):
@@ -23,3 +28,16 @@ def test_a_runs_peak_memory_is_not_that_of_the_program_that_started_it(lab):
     [results] = nlgbench.leaderboard()
     peaks = {run.name: run.peak_memory_mb for run in results.runs}
     assert peaks["light"] < len(held) / 2**20 < peaks["heavy"]
+
+
+@pytest.mark.parametrize(
+    ("quota", "limit", "cores", "gigabytes"),
+    [("450000 100000", 2**33, 4, 8), ("50000 100000", 2**30, 1, 1), ("max 100000", "max", 64, 256)],
+)
+def test_a_container_has_only_its_share_of_the_machine(tmp_path, monkeypatch, quota, limit, cores, gigabytes):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
+    monkeypatch.setattr(os, "sysconf", lambda _: 2**19)
+    monkeypatch.setattr(machine, "CGROUP", tmp_path)
+    (tmp_path / "cpu.max").write_text(f"{quota}\n")
+    (tmp_path / "memory.max").write_text(f"{limit}\n")
+    assert (machine.cores(), machine.memory_gb()) == (cores, gigabytes)
