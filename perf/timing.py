@@ -50,7 +50,7 @@ def run(contender: Contender) -> Any:
         return contender()
     done = subprocess.run([str(part) for part in contender], capture_output=True, text=True)
     if done.returncode:
-        raise RuntimeError(f"{contender[0]} ended with status {done.returncode}:\n{done.stderr}")
+        raise RuntimeError(f"{contender[0]} ended with status {done.returncode}:\n{done.stderr or done.stdout}")
     return done.stdout
 
 

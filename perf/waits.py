@@ -78,4 +78,4 @@ if __name__ == "__main__":
             together()
         case "tests":
             tests = Path(__file__).parents[1] / "tests"
-            wait("The tests", [sys.executable, "-m", "pytest", "--numprocesses", "auto", tests], warm=False)
+            wait("The tests", [sys.executable, "-m", "pytest", "-n", "2", tests], warm=False)

@@ -1,5 +1,6 @@
 import compileall
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -9,9 +10,16 @@ from lab import Lab
 import nlgbench
 
 ROOT = Path(__file__).parents[1]
+MEMORY, NOEXEC = "/dev/shm", getattr(os, "ST_NOEXEC", 0)
 
 # Tests run side by side, and their models are tiny: more threads would only wait for each other.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+def pytest_configure():
+    # Thousands of files are flushed and replaced, which can take a slow disk far longer than the tests' own work.
+    if os.access(MEMORY, os.W_OK) and shutil.disk_usage(MEMORY).free > 2**32 and not os.statvfs(MEMORY).f_flag & NOEXEC:
+        os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", MEMORY)
 
 
 def pytest_sessionstart():

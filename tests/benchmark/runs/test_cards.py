@@ -40,7 +40,7 @@ def test_each_run_takes_the_card_that_a_long_run_leaves_free(two_cards, monkeypa
             last_done.set()
 
     monkeypatch.setattr(local, "supervise", supervise)
-    jobs = [(SimpleNamespace(label=number, small=False, device="auto"), "") for number in range(5)]
+    jobs = [(SimpleNamespace(key=number, label=number, small=False, device="auto"), "") for number in range(5)]
     assert len(list(local.Local()(jobs, MagicMock()))) == 5
     assert {cards.pop(0)} == {"cuda:0", "cuda:1"} - set(cards.values())
 

@@ -130,6 +130,7 @@ def test_an_epoch_has_every_text_once_little_padding_and_an_order_of_its_own():
 
 
 def test_a_step_reads_no_value_back_from_the_device(trial, monkeypatch):
+    monkeypatch.setattr("nlgbench_plugins.neural.attention.COMPILED_ON", None)
     data = trial("lstm_att")
     made = Trained.new(data.module.LstmAtt, data.train_set, data.config(), data.task, 0)
     corpus, step = made.corpus(data.train_set), trainer.Stepper(made.model, made.config)

@@ -138,7 +138,8 @@ def test_a_gpu_generates_in_float32_unless_the_batch_is_a_recorded_setting(
 @pytest.mark.parametrize("kind", ["bart", "gpt2"])
 def test_fine_tuning_learns_the_texts_with_a_word_that_the_tokenizer_lacked(folders, hook, tmp_path, kind):
     examples = [Example(INPUTS[0], ("b <num> c",) * 16), Example(INPUTS[2], ("d e",) * 16)]
-    config = settings(folders / kind, finetune=True, learning_rate=0.02, batch_size=4, max_epochs=8, min_epochs=8)
+    training = {"learning_rate": 0.02, "batch_size": 4, "max_epochs": 12, "min_epochs": 12, "decay": 1.0, "anneal": 0.5}
+    config = settings(folders / kind, finetune=True, **training)
     hook(hf.train, config, train_set=examples, dev_set=examples)
     assert hook(hf.generate, config, inputs=[INPUTS[0], INPUTS[2]]) == ["b <num> c", "d e"]
     assert {path.suffix for path in (tmp_path / "model").rglob("*.*")} <= {".json", ".safetensors"}
