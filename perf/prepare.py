@@ -191,7 +191,9 @@ def watched(command: list[str | Path]) -> dict[str, Any]:
 
 
 def side_by_side(folder: Path, repeats: int) -> None:
-    peer = environment("pandas", "pandas", "scikit-learn", "pycocoevalcap", "pluggy", "isal") / "python"
+    # The peer uses our tokeniser and split, so it needs our packages too.
+    own = environment("pandas", "pandas", "scikit-learn", "pycocoevalcap", "pluggy", "isal", "lazy-loader", "msgspec")
+    peer = own / "python"
     os.environ["PYTHONPATH"] = os.pathsep.join([str(ROOT / "benchmark"), str(ROOT / "tasks")])
     pythons = {"nlgbench": sys.executable, "pandas": peer}
     ours, theirs = race(

@@ -46,6 +46,13 @@ def pytest_runtest_setup(item):
 
 
 @pytest.fixture(autouse=True)
+def _one_thread():
+    """The variable above does not hold for a whole session, and two threads make a tiny training far slower."""
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(1)
+
+
+@pytest.fixture(autouse=True)
 def _terminal_width(monkeypatch):
     """Tables are laid out for the terminal's width, which must not be that of whoever runs the tests."""
     monkeypatch.setenv("COLUMNS", "120")
