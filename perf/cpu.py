@@ -1,6 +1,6 @@
 """Every speed target for a CPU, in one table. Peers are installed into perf/.peers/ on first use.
 
-    python perf/cpu.py --e2e FOLDER --reviews FILE --products FILE    every row: half an hour on two cores
+    python perf/cpu.py --e2e FOLDER --reviews FILE --products FILE    every row: 40 minutes on two cores
     python perf/cpu.py beam help                                      only these
 
 Beside a peer: train-att, train-att-small, train-conc, train-transformer, greedy, beam, pragmatic, hf, e2e, bleu,

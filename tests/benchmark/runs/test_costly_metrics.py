@@ -118,7 +118,7 @@ def test_bench_score_takes_settings_says_what_it_will_do_and_resumes(lab):
 @pytest.mark.parametrize(
     ("metrics", "settings", "message"),
     [
-        (None, {"words.scale": 2}, "no setting of a metric that --metrics names"),
+        (None, {"words.scale": 2}, "not a setting of a metric that --metrics names"),
         ("words", {"words.scael": 2}, 'Did you mean "scale"'),
         ("words", {"words.scale": 0}, "above 0"),
         ("bleu", {"bleu.order": 2}, "no setting of bleu"),
